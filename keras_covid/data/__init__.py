@@ -1,0 +1,1 @@
+"""From files to data sets: layouts, patient splits, the slice cache, augmentation, audit."""

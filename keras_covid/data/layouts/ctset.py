@@ -1,0 +1,51 @@
+"""COVID-CTset: 16-bit TIFFs named `..._patientN_SR_...`, listed in `filename,class` tables."""
+
+import os
+import re
+from pathlib import Path
+
+from keras_covid.data.config import DataConfig
+from keras_covid.data.dataset import SPLIT_NAMES, Dataset, Item, Split
+from keras_covid.data.layouts.tables import read_table, tables_in
+from keras_covid.data.patients import patient_in_name
+from keras_covid.errors import UserError
+from keras_covid.imaging.files import File, walk
+from keras_covid.imaging.reader import picture
+
+HU_OFFSET = 1024
+SLICE_NAME = re.compile(r"\w+_patient\d+_SR_\d+_IM\d+\.tiff?", re.IGNORECASE)
+FOLD_NAME = re.compile(r"(train|validation|test)(\d+)", re.IGNORECASE)
+COLUMNS = {"name": ("filename",), "label": ("class",)}
+
+
+def read(path: Path, config: DataConfig) -> Dataset | None:
+    folder = path.parent if path.is_file() else path
+    nearby = [path] if path.is_file() else [path, *(each for each in sorted(path.iterdir()) if each.name.lower() == "csv")]  # fmt: skip
+    tables = {table: rows for place in nearby for table in tables_in(place) if (rows := _rows(table))}
+    if not tables:
+        return None
+    folds = {table: found for table in tables if (found := FOLD_NAME.fullmatch(table.stem))}
+    splits: dict[Path, Split | None] = dict.fromkeys(tables)
+    if folds and path.is_dir():
+        # The makers' validation list is part of their test list, so we draw our own from train.
+        splits = {
+            table: SPLIT_NAMES[found[1].lower()]
+            for table, found in folds.items()
+            if int(found[2]) == (config.fold or 1) and found[1].lower() != "validation"
+        }
+        if not splits:
+            raise UserError(f"{path}: has no lists for fold {config.fold or 1}")
+    places = {os.path.basename(file.path): file for file in walk(str(folder))}
+    items = [
+        Item(picture(places.get(name) or File(str(folder / name))), label, patient_in_name(name), split)
+        for table, split in splits.items()
+        for name, label in tables[table]
+    ]
+    return Dataset("COVID-CTset", items, hu_offset=HU_OFFSET)
+
+
+def _rows(table: Path) -> list[tuple[str, str]]:
+    rows = [row for _, row in read_table(table, COLUMNS, required=tuple(COLUMNS)) or []]
+    if not all(SLICE_NAME.fullmatch(row["name"]) and row["label"] for row in rows):
+        return []
+    return [(row["name"], row["label"]) for row in rows]

@@ -1,0 +1,74 @@
+"""A CSV or Excel table with a row for each file or scan: path, label, and optionally more."""
+
+import os
+import re
+from pathlib import Path
+
+from keras_covid.data.config import DataConfig
+from keras_covid.data.dataset import SPLIT_NAMES, Dataset, Item
+from keras_covid.data.layouts.tables import Row, read_table, tables_in
+from keras_covid.data.patients import patient_in_name, usable_ids
+from keras_covid.errors import UserError
+from keras_covid.imaging.reader import find_scans
+
+COLUMNS = {
+    "path": ("path", "filepath", "imagepath", "scanpath", "file", "filename", "image", "scan", "folder"),
+    "label": ("label", "class", "diagnosis", "finding", "category", "target"),
+    "patient": ("patient", "patientid", "subject", "subjectid", "pid", "case", "caseid"),
+    "site": ("site", "source", "hospital", "centre", "center", "institution"),
+    "split": ("split", "set", "subset", "partition"),
+}  # fmt: skip
+
+
+def read(path: Path, config: DataConfig) -> Dataset | None:
+    tables = {
+        table: rows
+        for table in tables_in(path)
+        if (rows := read_table(table, COLUMNS, required=("path", "label"))) is not None
+    }
+    if not tables:
+        if path.is_file():
+            raise UserError(f"{path}: no header row names a 'path' and a 'label' column")
+        return None
+    if len(tables) > 1 and not all(table.stem.lower() in SPLIT_NAMES for table in tables):
+        names = ", ".join(table.name for table in tables)
+        raise UserError(f"{path}: holds several manifests ({names}); give one of them as --data")
+    rows = [
+        (table, number, ({"split": table.stem} if len(tables) > 1 else {}) | row)
+        for table in tables
+        for number, row in tables[table]
+    ]
+    patients = usable_ids([(row.get("site", "").casefold(), _patient(row)) for *_, row in rows])
+    items, left_out = [], []
+    for (table, number, row), patient in zip(rows, patients, strict=True):
+        _check(row, f"{table}, row {number}")
+        file = os.path.normpath(table.parent / os.path.expanduser(row["path"].replace("\\", "/")))
+        found = find_scans(file, config.stack)
+        if patient and row.get("site"):
+            patient = f"{row['site'].casefold()}/{patient}"
+        label, split = _whole(row["label"]), SPLIT_NAMES.get(row.get("split", "").lower())
+        left_out += found.left_out
+        items += [
+            Item(source, label, patient or patient_in_name(source.name), split)
+            for source in found.sources
+        ]
+    return Dataset("manifest", items, left_out)
+
+
+def _check(row: Row, where: str) -> None:
+    for column in ("path", "label"):
+        if not row[column]:
+            raise UserError(f"{where}: the {column} is empty")
+    if row.get("split") and row["split"].lower() not in SPLIT_NAMES:
+        raise UserError(f"{where}: the split {row['split']!r} is not train, val or test")
+
+
+def _whole(text: str) -> str:
+    """A spreadsheet with one gap in a column of integers writes the others as `7.0`."""
+    return re.sub(r"^(\d+)\.0+$", r"\1", text)
+
+
+def _patient(row: Row) -> str:
+    """`P07` is `p07`, and `007` is the `7` that a spreadsheet makes of it."""
+    patient = _whole(row.get("patient", "")).casefold()
+    return str(int(patient)) if patient.isdecimal() else patient

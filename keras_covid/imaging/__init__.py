@@ -1,0 +1,1 @@
+"""From files to oriented slices. Decodes and orients only, and loads no back end."""

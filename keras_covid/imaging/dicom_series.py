@@ -1,0 +1,94 @@
+"""From DICOM files to series, ordered by position."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+
+from keras_covid.errors import UserError
+from keras_covid.imaging.dicom_header import Header, read_frames
+from keras_covid.imaging.files import File
+from keras_covid.imaging.scan import Scan, ScanSource, check_size, unreadable
+
+
+def find_series(headers: Iterable[Header]) -> list[ScanSource]:
+    series = _grouped(headers, lambda header: header.series)
+    # Anonymisers give many scans one UID, and scanners put several passes in one series.
+    for key in (_folder, lambda header: header.acquisition_number):
+        series = [part for whole in series for part in _untangled(whole, key)]
+    names = [_name(members) for members in series]
+    shared = {name for name, count in Counter(names).items() if count > 1}
+    numbers: Counter[str] = Counter()
+    sources = []
+    for name, members in zip(names, series, strict=True):
+        numbers[name] += 1
+        members.sort(key=lambda header: (header.depths[:1], header.instance or 0))
+        placed = all(header.depths for header in members)
+        if not placed:
+            members.sort(key=lambda header: header.instance or 0)
+        depths = np.array([depth for header in members for depth in header.depths if placed])
+        sources.append(
+            ScanSource(
+                f"{name}#{numbers[name]}" if name in shared else name,
+                tuple(header.file for header in members),
+                partial(_decode, depths, members[0].shape),
+                members[0].acquisition,
+            )
+        )
+    return sources
+
+
+def _grouped(headers: Iterable[Header], key: Callable[[Header], Hashable]) -> list[list[Header]]:
+    groups = defaultdict(list)
+    for header in headers:
+        groups[key(header)].append(header)
+    return list(groups.values())
+
+
+def _untangled(series: list[Header], key: Callable[[Header], Hashable]) -> list[list[Header]]:
+    """The series cut by `key`, if its parts repeat one another's positions or numbers."""
+    parts = _grouped(series, key)
+    for mark in (lambda header: header.depths, lambda header: header.instance):
+        marks = [{mark(header) for header in part} - {None, ()} for part in parts]
+        if sum(map(len, marks)) > len(set().union(*marks)):
+            return parts
+    return [series]
+
+
+def _folder(header: Header) -> str:
+    return os.path.dirname(header.file.name)
+
+
+def _name(series: list[Header]) -> str:
+    return os.path.commonpath([header.file.name for header in series]) or "."
+
+
+def _decode(
+    depths: np.ndarray, shape: tuple[int, int], source: ScanSource, hu_offset: float | None
+) -> Scan:
+    def read(file: File) -> tuple[np.ndarray, bool]:
+        try:
+            return read_frames(file, hu_offset)
+        except Exception as error:
+            if len(source.files) == 1:
+                raise
+            reason = error if isinstance(error, UserError) else unreadable(error)
+            raise UserError(f"{os.path.basename(file.name)}: {reason}") from error
+
+    check_size(max(len(depths), len(source.files)), *shape)
+    with ThreadPoolExecutor(min(len(source.files), os.cpu_count() or 1)) as pool:
+        parts = list(pool.map(read, source.files))
+    if len({hounsfield for _, hounsfield in parts}) > 1:
+        raise UserError("only some of its slices are in Hounsfield units")
+    slices = [
+        (frame, file.name)
+        for file, (frames, _) in zip(source.files, parts, strict=True)
+        for frame in frames
+    ]
+    if len(depths):
+        slices = [slices[index] for index in np.argsort(depths, kind="stable")]
+    frames, names = zip(*slices, strict=True)
+    return Scan(source.name, np.stack(frames), parts[0][1], names)

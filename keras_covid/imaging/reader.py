@@ -1,0 +1,100 @@
+"""Finds the scans at a path, whatever their formats."""
+
+import logging
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from keras_covid.errors import UserError
+from keras_covid.imaging.dicom_header import Header, read_header
+from keras_covid.imaging.dicom_series import find_series
+from keras_covid.imaging.files import File, members, natural_order, walk
+from keras_covid.imaging.nifti import decode_nifti
+from keras_covid.imaging.pictures import decode_pictures
+from keras_covid.imaging.scan import LeftOut, Scan, ScanSource
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Found:
+    sources: list[ScanSource] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
+
+
+class Scans(list[Scan]):
+    """A list of scans that also tells what was `left_out`, and why."""
+
+    left_out: list[LeftOut]
+
+
+def read_scans(
+    path: str | os.PathLike[str], *, hu_offset: float | None = None, stack: bool = False
+) -> Scans:
+    """Every scan in a file, folder or ZIP archive. Raises `UserError` if there is none.
+
+    With `stack`, the numbered pictures in each folder are one scan. `hu_offset` is for 16-bit
+    files that do not state their units: HU = value - hu_offset.
+    """
+    found = find_scans(os.fspath(path), stack)
+    scans = Scans()
+    scans.left_out = found.left_out
+    for source in found.sources:
+        try:
+            scans.append(source.read(hu_offset))
+        except UserError as error:
+            scans.left_out.append(LeftOut.because(source.name, error))
+    if not scans:
+        raise UserError("; ".join(map(str, scans.left_out[:5])))
+    if scans.left_out:
+        log.warning("%d left out; the result's left_out says which and why", len(scans.left_out))
+    return scans
+
+
+def find_scans(path: str, stack: bool = False) -> Found:
+    """Reads headers only. A path that yields nothing at all is itself left out."""
+    if os.path.basename(path).upper() == "DICOMDIR" and os.path.isfile(path):
+        path = os.path.dirname(path) or "."
+    found = sort_files(walk(path), stack)
+    if not found.sources and not found.left_out:
+        verb = "holds no" if os.path.isdir(path) else "is not a"
+        reason = f"{verb} DICOM, NIfTI, PNG, JPEG, TIFF or BMP file"
+        found.left_out.append(LeftOut(path, reason, damaged=True))
+    return found
+
+
+def sort_files(files: Iterable[File], stack: bool) -> Found:
+    """Groups files into scans. Files of no image format, such as notes, are passed over."""
+    found = Found()
+    headers: list[Header] = []
+    pictures: dict[str, list[File]] = defaultdict(list)
+
+    def sort(file: File) -> None:
+        try:
+            match file.format():
+                case "zip":
+                    for member in members(file):
+                        sort(member)
+                case "dicom":
+                    headers.extend(filter(None, [read_header(file)]))
+                case "nifti":
+                    found.sources.append(ScanSource(file.name, (file,), decode_nifti))
+                case "picture" if stack:
+                    pictures[os.path.dirname(file.name)].append(file)
+                case "picture":
+                    found.sources.append(picture(file))
+        except Exception as error:  # parsers raise anything at all on a damaged file
+            found.left_out.append(LeftOut.because(file.name, error))
+
+    for file in files:
+        sort(file)
+    for folder, slices in pictures.items():
+        slices.sort(key=lambda file: natural_order(file.name))
+        found.sources.append(ScanSource(folder or ".", tuple(slices), decode_pictures))
+    found.sources += find_series(headers)
+    return found
+
+
+def picture(file: File) -> ScanSource:
+    return ScanSource(file.name, (file,), decode_pictures)

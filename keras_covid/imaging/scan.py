@@ -1,0 +1,92 @@
+"""What the readers find and return."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from keras_covid.errors import UserError
+from keras_covid.imaging.files import File
+
+MAX_SLICE_PIXELS = 4096 * 4096
+MAX_SCAN_PIXELS = 4096 * 512 * 512
+
+
+class NotAScanError(UserError):
+    """The file is sound, but what it shows is no axial CT."""
+
+
+@dataclass(frozen=True)
+class Scan:
+    """A DICOM series, a volume or a lone image."""
+
+    name: str
+    pixels: np.ndarray  # (slices, rows, columns), head to foot, in radiological orientation
+    hounsfield: bool  # if not, the pixels are 8-bit and already windowed
+    slice_names: tuple[str, ...]  # each slice's file
+    colour: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Acquisition:
+    """What a DICOM header says about a scan. The first three fields identify; never log them."""
+
+    patient: str = ""
+    site: str = ""
+    study: str = ""
+    body_part: str = ""
+    tags: tuple[tuple[str, str], ...] = ()  # scanner and protocol
+
+
+@dataclass(frozen=True, slots=True)
+class ScanSource:
+    """A scan that has been found but not yet decoded."""
+
+    name: str
+    files: tuple[File, ...]
+    decode: Callable[["ScanSource", float | None], Scan]
+    acquisition: Acquisition = Acquisition()
+
+    def read(self, hu_offset: float | None = None) -> Scan:
+        """Decodes the scan. For files that do not state their units, HU = value - `hu_offset`."""
+        try:
+            return self.decode(self, hu_offset)
+        except UserError:
+            raise
+        except Exception as error:  # decoders raise anything at all on a damaged file
+            raise UserError(unreadable(error)) from error
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """A file or series that is in no scan, and why. `damaged` tells errors from refusals."""
+
+    name: str
+    reason: str
+    damaged: bool = False
+
+    @classmethod
+    def because(cls, name: str, error: Exception) -> "LeftOut":
+        reason = str(error) if isinstance(error, UserError) else unreadable(error)
+        return cls(name, reason, damaged=not isinstance(error, NotAScanError))
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.reason}"
+
+
+def unreadable(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror.lower()
+    return f"damaged or truncated ({' '.join(str(error).split())[:200]})"
+
+
+def check_size(slices: int, rows: int, columns: int) -> None:
+    """Refuses from the header alone, before any memory is spent."""
+    if rows * columns > MAX_SLICE_PIXELS:
+        side = math.isqrt(MAX_SLICE_PIXELS)
+        raise UserError(f"a slice of {columns}x{rows} pixels is past the limit of {side}x{side}")
+    if slices * rows * columns > MAX_SCAN_PIXELS:
+        raise UserError(
+            f"{slices} slices of {columns}x{rows} are past the limit of {MAX_SCAN_PIXELS:,} pixels"
+        )

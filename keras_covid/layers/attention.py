@@ -1,0 +1,114 @@
+"""Multi-head attention and the Transformer encoder block."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from keras_covid.layers.base import Shape, Tensor, TokenDense, layer_norm, register, with_width
+
+
+def attend(query: Tensor, key: Tensor, value: Tensor, num_heads: int) -> Tensor:
+    """softmax(Q K' / sqrt(d)) V for each head, concatenated. All are (batch, tokens, width)."""
+    width = query.shape[-1]
+    head_width = width // num_heads
+
+    def by_head(tokens: Tensor) -> Tensor:
+        split = ops.reshape(tokens, (-1, tokens.shape[1], num_heads, head_width))
+        return ops.transpose(split, (0, 2, 1, 3))
+
+    dtype = keras.backend.standardize_dtype(value.dtype)
+    if dtype == "float16":  # products of unnormalised CNN features pass float16's 65,504
+        query, key = ops.cast(query, "float32"), ops.cast(key, "float32")
+    scores = ops.matmul(by_head(query * head_width**-0.5), ops.swapaxes(by_head(key), 2, 3))
+    weights = ops.cast(ops.softmax(ops.cast(scores, "float32")), dtype)
+    heads = ops.transpose(ops.matmul(weights, by_head(value)), (0, 2, 1, 3))
+    return ops.reshape(heads, (-1, query.shape[1], width))
+
+
+@register
+class SelfAttention(keras.Layer):
+    """Multi-head self-attention without a bias on Q, K or V.
+
+    With `first_only`, only the first token asks, and only its answer is returned.
+    """
+
+    def __init__(self, num_heads: int, first_only: bool = False, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.num_heads = num_heads
+        self.first_only = first_only
+
+    def build(self, shape: Shape) -> None:
+        width = shape[-1]
+        if width % self.num_heads:
+            raise ValueError(f"{self.num_heads} heads do not divide a width of {width}")
+        for name in ("query", "key", "value", "project"):
+            dense = TokenDense(
+                width, use_bias=name == "project", dtype=self.dtype_policy, name=name
+            )
+            dense.build(shape)
+            setattr(self, name, dense)
+
+    def call(self, tokens: Tensor) -> Tensor:
+        asking = tokens[:, :1] if self.first_only else tokens
+        heads = attend(self.query(asking), self.key(tokens), self.value(tokens), self.num_heads)
+        return self.project(heads)
+
+
+@register
+class FeedForward(keras.Layer):
+    """Two dense layers with an activation between, `ratio` times wider inside."""
+
+    def __init__(self, ratio: int, activation: str, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.ratio = ratio
+        self.activation = activation
+
+    def build(self, shape: Shape) -> None:
+        inner = shape[-1] * self.ratio
+        policy = self.dtype_policy
+        self.expand = TokenDense(inner, activation=self.activation, dtype=policy, name="expand")
+        self.project = TokenDense(shape[-1], dtype=policy, name="project")
+        self.expand.build(shape)
+        self.project.build(with_width(shape, inner))
+
+    def call(self, tokens: Tensor) -> Tensor:
+        return self.project(self.expand(tokens))
+
+
+@register
+class EncoderBlock(keras.Layer):
+    """Pre-norm with GELU as in ViT, or `post_norm` with ReLU as in Trans-CNN's Eqs 3-5.
+
+    A last block, of which only the class token is read, sets `first_only` to skip the others.
+    """
+
+    def __init__(
+        self,
+        num_heads: int,
+        mlp_ratio: int,
+        post_norm: bool = False,
+        first_only: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.post_norm = post_norm
+        self.first_only = first_only
+        policy = self.dtype_policy
+        activation = "relu" if post_norm else "gelu"
+        self.attention = SelfAttention(num_heads, first_only, dtype=policy, name="attention")
+        self.attention_norm = layer_norm(dtype=policy, name="attention_norm")
+        self.mlp = FeedForward(mlp_ratio, activation, dtype=policy, name="mlp")
+        self.mlp_norm = layer_norm(dtype=policy, name="mlp_norm")
+
+    def build(self, shape: Shape) -> None:
+        for layer in (self.attention, self.attention_norm, self.mlp, self.mlp_norm):
+            layer.build(shape)
+
+    def call(self, tokens: Tensor) -> Tensor:
+        kept = tokens[:, :1] if self.first_only else tokens
+        if self.post_norm:
+            kept = self.attention_norm(kept + self.attention(tokens))  # Eq. 3
+            return self.mlp_norm(kept + self.mlp(kept))  # Eqs 4, 5
+        kept = kept + self.attention(self.attention_norm(tokens))
+        return kept + self.mlp(self.mlp_norm(kept))

@@ -1,0 +1,73 @@
+"""From a windowed slice to a network's input, and how much lung it shows."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from keras_covid.layers import geometry
+from keras_covid.layers.base import Shape, Tensor, register
+
+GRID = 64  # anatomy is found on a GRID x GRID copy, whose cells are wider than the table's shell
+
+
+def density(images: Tensor) -> Tensor:
+    """Coarse copies of images with air at 0 and soft tissue at 1, whatever their display window.
+
+    Air is a low quantile of the dark cells: below diseased lung, but above the black outside the
+    field of view. Tissue is the median of the bright cells.
+    """
+    coarse = geometry.resample(images, GRID)
+    count = GRID * GRID
+    values = ops.sort(ops.reshape(coarse, (-1, count)), axis=1)
+    middle = (values[:, count // 50, None] + values[:, count * 9 // 10, None]) / 2
+    dark = ops.sum(geometry.as_mask(values < middle), axis=1, keepdims=True)
+    ranks = ops.cast(ops.concatenate([0.25 * dark, (dark + count - 1) / 2], axis=1), "int32")
+    levels = ops.take_along_axis(values, ranks, axis=1)
+    air, tissue = levels[:, :1, None], levels[:, 1:, None]
+    return (coarse - air) / ops.maximum(tissue - air, 0.05)
+
+
+def body_mask(densities: Tensor) -> Tensor:
+    """The tissue, without table, cables and blankets, which are too thin to survive erosion."""
+    tissue = geometry.as_mask(densities > 0.6)
+    body = geometry.erode(tissue, 5)
+    for _ in range(8):  # grow back along the tissue, to regain a thin chest wall
+        body = geometry.dilate(body) * tissue
+    return body
+
+
+def lung_mask(densities: Tensor) -> Tensor:
+    """What the body encloses that is less dense than fat: air, and consolidation with some left."""
+    body = body_mask(densities)
+    inside = geometry.erode(geometry.between(body, 1) * geometry.between(body, 2))
+    return inside * geometry.as_mask(densities < 0.75)
+
+
+@register
+class BodyCrop(keras.Layer):
+    """Crops slices of any size to the body, and resizes them to size x size."""
+
+    def __init__(self, size: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs | {"dtype": "float32"})
+        self.size = size
+
+    def call(self, images: Tensor) -> Tensor:
+        images = images[..., 0]
+        solid = geometry.erode(body_mask(density(images)))
+        boxes = geometry.bounding_boxes(geometry.dilate(solid, 5))  # regrown, plus a cell's margin
+        return ops.clip(geometry.resample(images, self.size, boxes, cubic=True), 0, 1)[..., None]
+
+    def compute_output_shape(self, shape: Shape) -> Shape:
+        return (shape[0], self.size, self.size, 1)
+
+
+@register
+class LungShare(keras.Layer):
+    """The share of each body-cropped slice that is lung."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs | {"dtype": "float32"})
+
+    def call(self, images: Tensor) -> Tensor:
+        return ops.mean(lung_mask(density(images[..., 0])), axis=(1, 2))

@@ -1,0 +1,33 @@
+"""The training loss of every network, one value per example."""
+
+from keras import ops
+
+from keras_covid.layers.base import Tensor
+from keras_covid.models.config import FCFConfig, NetworkConfig
+
+
+def cross_entropy(labels: Tensor, logits: Tensor, smoothing: float = 0.0) -> Tensor:
+    count = logits.shape[-1]
+    targets = ops.one_hot(labels, count) * (1 - smoothing) + smoothing / count
+    return -ops.sum(targets * ops.log_softmax(logits), axis=-1)
+
+
+def kl_divergence(teacher_logits: Tensor, student_logits: Tensor) -> Tensor:
+    """KL(teacher || student). Only the student learns from it."""
+    teacher = ops.log_softmax(ops.stop_gradient(teacher_logits))
+    return ops.sum(ops.exp(teacher) * (teacher - ops.log_softmax(student_logits)), axis=-1)
+
+
+def hybrid_loss(
+    config: NetworkConfig, labels: Tensor, outputs: dict[str, Tensor], smoothing: float = 0.0
+) -> dict[str, Tensor]:
+    """The `loss`, and for FCF-Net (its Eq. 11) the unweighted `kl` term that is part of it."""
+    terms = {"loss": cross_entropy(labels, outputs["logits"], smoothing)}
+    if isinstance(config, FCFConfig):
+        if config.cnn_loss_weight:
+            teacher_loss = cross_entropy(labels, outputs["cnn_logits"], smoothing)
+            terms["loss"] += config.cnn_loss_weight * teacher_loss
+        if config.kl_weight:
+            terms["kl"] = kl_divergence(outputs["cnn_logits"], outputs["vit_logits"])
+            terms["loss"] += config.kl_weight * terms["kl"]
+    return terms

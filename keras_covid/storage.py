@@ -1,0 +1,73 @@
+"""Writing files so that a crash leaves either the old one or the new one."""
+
+import csv
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+import platformdirs
+
+PARTIAL = ".partial-"
+
+
+def cache_root() -> Path:
+    """Only its owner may enter it, since it holds patients' pixels."""
+    root = Path(os.environ.get("KERAS_COVID_CACHE") or platformdirs.user_cache_dir("keras_covid"))
+    root.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return root
+
+
+@contextmanager
+def scratch(folder: Path, name: str) -> Iterator[Path]:
+    """A free, hidden path in `folder` for a file or folder. What is left there is removed."""
+    path = folder / f"{PARTIAL}{secrets.token_hex(4)}-{name}"
+    try:
+        yield path
+    finally:
+        remove(path)
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """A path to write to, which takes the place of `path` once it is whole and on disk."""
+    with scratch(path.parent, path.name) as partial:
+        yield partial
+        flush(partial)
+        partial.replace(path)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as partial:
+        partial.write_text(text, encoding="utf-8")
+
+
+def flush(path: Path) -> None:
+    for file in path.rglob("*") if path.is_dir() else [path]:
+        if file.is_file():
+            with file.open("rb+") as stream:
+                os.fsync(stream.fileno())
+
+
+def remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def write_csv(stream: TextIO, rows: Iterable[Sequence[Any]]) -> None:
+    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    formula = ("=", "+", "-", "@", "\t", "\r")
+    csv.writer(stream, lineterminator="\n").writerows(
+        [f"'{cell}" if isinstance(cell, str) and cell.startswith(formula) else cell for cell in row]
+        for row in rows
+    )
+
+
+def save_csv(path: Path, rows: Iterable[Sequence[Any]]) -> None:
+    with atomic(path) as partial, partial.open("w", encoding="utf-8", errors="replace") as stream:
+        write_csv(stream, rows)

@@ -1,0 +1,1 @@
+"""Recipes, the distributed training loop, checkpoints and calibration."""

@@ -1,0 +1,104 @@
+"""A run's whole configuration: a recipe, with the user's choices laid over it."""
+
+import math
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, SerializeAsAny
+
+from keras_covid.data.config import AugmentConfig, DataConfig
+from keras_covid.errors import UserError
+from keras_covid.models.config import NetworkConfig, network_config
+from keras_covid.settings import Settings
+from keras_covid.training.recipes import Recipe, recipe_values
+
+Precision = Literal["auto", "float32", "mixed_bfloat16", "mixed_float16"]
+MAX_FILE_BYTES = 2**20
+
+
+class TrainingConfig(Settings):
+    epochs: PositiveInt | None = None  # None: by the size of the data set
+    batch_size: PositiveInt | None = None  # slices in an update, over all devices
+    accumulate: PositiveInt = 1  # passes that a batch is cut into
+    bag_size: PositiveInt = 8  # slices drawn from a labelled scan
+    optimizer: Literal["adam", "sgd"] = "adam"
+    learning_rate: PositiveFloat
+    transformer_rate: PositiveFloat = 1  # times `learning_rate`, for the Transformer branch
+    schedule: Literal["constant", "cosine"] = "constant"
+    weight_decay: NonNegativeFloat = 0
+    clip_norm: NonNegativeFloat = 0
+    label_smoothing: Annotated[float, Field(ge=0, lt=1)] = 0
+    balance: bool = False
+    keep: Literal["best", "last"] = "last"
+    precision: Precision = "auto"
+    checkpoint_minutes: NonNegativeFloat = 5
+
+
+class Choices(Settings):
+    """What a config file or the command line may say."""
+
+    recipe: Recipe = "default"
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    data: dict[str, Any] = {}
+    model: dict[str, Any] = {}
+    training: dict[str, Any] = {}
+    augment: dict[str, Any] = {}
+
+
+class RunConfig(Settings):
+    recipe: Recipe
+    seed: int
+    data: DataConfig
+    model: SerializeAsAny[NetworkConfig]
+    training: TrainingConfig
+    augment: AugmentConfig
+
+    @classmethod
+    def resolve(cls, values: Mapping[str, Any], where: str = "config") -> Self:
+        chosen = Choices.parse(values, where)
+        if "path" not in chosen.data:
+            raise UserError("no data given: use --data PATH, or --data phantom to try it out")
+        options = dict(chosen.model)
+        name = str(options.pop("name", "fcf_res"))
+        recipe = recipe_values(chosen.recipe, network_config(name, **options))
+        return cls(
+            recipe=chosen.recipe,
+            seed=chosen.seed,
+            data=DataConfig.parse(chosen.data, f"{where} [data]"),
+            model=network_config(name, **recipe["model"] | options),
+            training=TrainingConfig.parse(recipe["training"] | chosen.training, f"{where} [training]"),
+            augment=AugmentConfig.parse(recipe["augment"] | chosen.augment, f"{where} [augment]"),
+        )
+
+    def fitted(self, num_classes: int, num_items: int, bag_size: int, replicas: int) -> Self:
+        """With what depends on the data and the devices filled in."""
+        training = self.training
+        # A batch must cut into equal parts of whole bags, or the parts' gradients weigh unequally.
+        unit = replicas * training.accumulate * bag_size
+        batch_size = math.ceil((training.batch_size or max(16, 4 * bag_size)) / unit) * unit
+        # Cross-validated accuracy stopped rising once a pretrained network had seen this many.
+        slices = 8_400 * (4 if self.model.weights == "none" else 1) * math.sqrt(bag_size)
+        epochs = training.epochs or min(max(round(slices / (num_items * bag_size)), 3), 30)
+        return self.model_copy(
+            update={
+                "model": self.model.model_copy(update={"num_classes": num_classes}),
+                "training": training.model_copy(update={"epochs": epochs, "batch_size": batch_size}),
+            }
+        )
+
+    def as_dict(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_none=True)
+
+
+def read_config_file(path: Path) -> dict[str, Any]:
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise UserError(f"{path}: past the limit of {MAX_FILE_BYTES >> 20} MiB for a config")
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise UserError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{path}: not valid TOML: {error}") from None
+    return Choices.parse(values, str(path)).model_dump()

@@ -1,0 +1,141 @@
+"""The loop over epochs and batches."""
+
+import logging
+import math
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from keras_covid.errors import TrainingError
+from keras_covid.training.batches import Batches
+from keras_covid.training.checkpoints import Checkpoints, Progress
+from keras_covid.training.config import TrainingConfig
+from keras_covid.training.history import write_history
+from keras_covid.training.trainer import Trainer
+from keras_covid.training.validation import Validation
+
+log = logging.getLogger(__name__)
+
+WARM_UP = 0.1  # of the run
+FIRST_LOSS_SCALE = 2.0**15
+LOSS_SCALE_PERIOD = 2000  # steps between tries at a larger scale
+
+
+def learning_rate(config: TrainingConfig, done: float) -> float:
+    """The rate when the share `done` of the run has passed."""
+    if config.schedule == "constant":
+        return config.learning_rate
+    if done < WARM_UP:
+        return config.learning_rate * done / WARM_UP
+    return config.learning_rate * (1 + math.cos(math.pi * (done - WARM_UP) / (1 - WARM_UP))) / 2
+
+
+class Fit:
+    """Trains from the run's last checkpoint, if it has one, to the end."""
+
+    def __init__(self, trainer: Trainer, batches: Batches, run: Path) -> None:
+        self.trainer = trainer
+        self.batches = batches
+        self.run = run
+        self.config = trainer.config.training
+        self.epochs = self.config.epochs or 0
+        self.total = self.epochs * batches.steps_per_epoch
+        self.checkpoints = Checkpoints(run)
+        self.float16 = trainer.network.compute_dtype == "float16"
+        self.progress = Progress()
+        if self.checkpoints.last.exists():
+            self.progress = self.checkpoints.restore(trainer.variables)
+            log.info("Resuming after step %d of %d", self.progress.step, self.total)
+        if not self.float16:
+            self.progress.loss_scale = 1
+        elif not self.progress.step:
+            self.progress.loss_scale = FIRST_LOSS_SCALE
+        self.saved_at = time.monotonic()
+        items, corpus = batches.val_items, batches.corpus
+        sizes = np.array([len(slices) for slices in batches.val_slices])
+        self.validation = Validation(corpus.labels[items], corpus.people.groups[items], sizes, trainer.healthy)
+
+    def train(self) -> Progress:
+        """Leaves the kept epoch's weights in the network."""
+        progress = self.progress
+        interval = 0.5 if sys.stderr.isatty() else 30  # a log file gets a line for each refresh
+        with tqdm(total=self.total, initial=progress.step, unit="step", mininterval=interval, maxinterval=interval, leave=False, smoothing=0.05) as bar:
+            for epoch in range(len(progress.history) + 1, self.epochs + 1):
+                bar.set_description(f"Epoch {epoch}/{self.epochs}", refresh=False)
+                self._train_epoch(epoch, bar)
+                self._close_epoch(epoch)
+        self.checkpoints.restore_kept(progress.kept_epoch, self.trainer.network.variables)
+        return progress
+
+    def _train_epoch(self, epoch: int, bar: tqdm) -> None:
+        progress, steps = self.progress, self.batches.steps_per_epoch
+        first = progress.step - (epoch - 1) * steps
+        passes = self.batches.training(epoch, first)
+        for done in range(first + 1, steps + 1):
+            started = time.monotonic()
+            batch = [next(passes) for _ in range(self.config.accumulate)]
+            waited = time.monotonic() - started
+            rate = learning_rate(self.config, (progress.step + 0.5) / self.total)
+            number = progress.step - progress.skipped + 1
+            metrics = self.trainer.update(batch, rate, number, progress.loss_scale)
+            self._check(metrics["loss"], metrics.pop("gradient_norm"), epoch)
+            progress.step += 1
+            metrics |= {"learning_rate": rate, "step_seconds": time.monotonic() - started, "input_seconds": waited}
+            for name, value in metrics.items():
+                progress.sums[name] = progress.sums.get(name, 0) + value
+            bar.set_postfix_str(f"loss {progress.sums['loss'] / done:.3f}", refresh=False)
+            bar.update()
+            if done < steps and time.monotonic() - self.saved_at > 60 * self.config.checkpoint_minutes:
+                self._save(epoch)
+
+    def _check(self, loss: float, gradient_norm: float, epoch: int) -> None:
+        progress = self.progress
+        if not math.isfinite(loss):
+            raise self._diverged("loss", epoch)
+        if math.isfinite(gradient_norm):
+            if self.float16 and (progress.step + 1) % LOSS_SCALE_PERIOD == 0:
+                progress.loss_scale *= 2
+        elif progress.loss_scale > 1:
+            progress.loss_scale /= 2
+            progress.skipped += 1
+        else:
+            raise self._diverged("gradient", epoch)
+
+    def _close_epoch(self, epoch: int) -> None:
+        progress = self.progress
+        logits = np.concatenate([self.trainer.logits(images) for images in self.batches.validation()])
+        logits = logits[: self.validation.sizes.sum()]
+        if not np.isfinite(logits).all():
+            raise self._diverged("validation loss", epoch)
+        steps = self.batches.steps_per_epoch
+        row = {"epoch": epoch, **{name: progress.sums[name] / steps for name in sorted(progress.sums)}}
+        row |= {f"val_{name}": value for name, value in self.validation.scores(logits).items()}
+        row["temperature"] = self.validation.temperature(logits)
+        progress.history.append(row)
+        progress.sums = {}
+        best = max(progress.history, key=lambda row: (row["val_balanced_accuracy"], -row["val_loss"]))
+        if self.config.keep == "last" or best is row:
+            self.checkpoints.keep(epoch, self.trainer.network.variables)
+            progress.kept_epoch = epoch
+        write_history(self.run, progress.history)
+        self._save(epoch)
+        log.info(
+            "Epoch %d/%d: loss %.3f, validation loss %.3f, balanced accuracy %.1f%%",
+            *(epoch, self.epochs, row["loss"], row["val_loss"], 100 * row["val_balanced_accuracy"]),
+        )
+
+    def _save(self, epoch: int) -> None:
+        if not all(np.isfinite(weight.numpy()).all() for weight in self.trainer.network.variables):
+            raise self._diverged("network", epoch)
+        self.checkpoints.save(self.progress, self.trainer.variables)
+        self.saved_at = time.monotonic()
+
+    def _diverged(self, what: str, epoch: int) -> TrainingError:
+        kept = "The last good checkpoint is kept" if self.checkpoints.last.exists() else "There is no checkpoint yet"
+        return TrainingError(
+            f"the {what} is not finite at step {self.progress.step + 1} (epoch {epoch}). {kept}. "
+            "Start a new run with a lower --learning-rate, or with --precision float32"
+        )

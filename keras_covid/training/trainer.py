@@ -1,0 +1,136 @@
+"""One update, the same on one device or many, whole or accumulated over several passes."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+from keras import ops
+
+from keras_covid.inference.card import ScanRule
+from keras_covid.inference.scan_rule import pooling_weights
+from keras_covid.models.losses import hybrid_loss
+from keras_covid.training.config import RunConfig
+from keras_covid.training.optimizer import Optimizer
+
+Tensors = dict[str, tf.Tensor]
+Batch = tuple[Any, Any]  # images, and a label for each bag of them; distributed over the replicas
+LOCAL = {"synchronization": tf.VariableSynchronization.ON_READ, "trainable": False}
+
+
+class Trainer:
+    """`network` must have been built in the strategy's scope."""
+
+    def __init__(
+        self,
+        network: keras.Model,
+        config: RunConfig,
+        strategy: tf.distribute.Strategy,
+        healthy: int | None = None,
+    ) -> None:
+        self.network = network
+        self.config = config
+        self.strategy = strategy
+        self.healthy = healthy
+        weights = network.trainable_variables
+        with strategy.scope():
+            self.optimizer = Optimizer(weights, config.training)
+            accumulated = weights if config.training.accumulate > 1 else []
+            self._sums = [tf.Variable(tf.zeros(weight.shape), **LOCAL) for weight in accumulated]
+        self._step = self._distributed(self._replica_step)
+        self._accumulate = self._distributed(self._replica_accumulate)
+        self._apply_sums = self._distributed(self._replica_apply_sums)
+        self._logits = self._distributed(lambda images: network(images, training=False)["logits"])
+
+    @property
+    def variables(self) -> list[Any]:
+        """All that an exact resumption needs."""
+        return [*self.network.variables, *self.optimizer.variables]
+
+    def update(
+        self, passes: Sequence[Batch], rate: float, number: int, loss_scale: float = 1
+    ) -> dict[str, float]:
+        """Makes update `number` (from 1) from one batch, given as `accumulate` passes.
+
+        Returns the batch's mean metrics and its `gradient_norm`. If that is not finite, the
+        trainable weights stay as they were.
+        """
+        scale, *schedule = (tf.constant(x, tf.float32) for x in (loss_scale, rate, number))
+        if len(passes) == 1:
+            results = self._step(*passes[0], scale, *schedule)
+        else:
+            results = [each for batch in passes for each in self._accumulate(*batch, scale)]
+            results[0] |= self._apply_sums(scale, *schedule)[0]
+        metrics = {"gradient_norm": float(results[0]["gradient_norm"])}
+        for name in results[0].keys() - metrics.keys():
+            metrics[name] = math.fsum(float(result[name]) for result in results)
+        return metrics
+
+    def logits(self, images: Any) -> np.ndarray:
+        return np.concatenate(self._logits(images))
+
+    def _distributed(self, replica_function: Any) -> Any:
+        def run(*arguments: Any) -> Any:
+            results = self.strategy.run(replica_function, arguments)
+            return self.strategy.experimental_local_results(results)
+
+        return tf.function(run, autograph=False)
+
+    def _replica_step(self, images: tf.Tensor, labels: tf.Tensor, scale: tf.Tensor, *schedule: tf.Tensor) -> Tensors:
+        gradients, metrics = self._gradients(images, labels, scale)
+        return metrics | self._apply(gradients, scale, *schedule)
+
+    def _replica_accumulate(self, images: tf.Tensor, labels: tf.Tensor, scale: tf.Tensor) -> Tensors:
+        gradients, metrics = self._gradients(images, labels, scale)
+        for total, gradient in zip(self._sums, gradients, strict=True):
+            total.assign_add(gradient, read_value=False)
+        return metrics
+
+    def _replica_apply_sums(self, scale: tf.Tensor, *schedule: tf.Tensor) -> Tensors:
+        result = self._apply([total.read_value() for total in self._sums], scale, *schedule)
+        for total in self._sums:
+            total.assign(tf.zeros(total.shape), read_value=False)
+        return result
+
+    def _gradients(
+        self, images: tf.Tensor, labels: tf.Tensor, scale: tf.Tensor
+    ) -> tuple[list[tf.Tensor], Tensors]:
+        """This pass's share of the whole batch's gradient and metrics."""
+        training = self.config.training
+        share = 1 / (self.strategy.num_replicas_in_sync * training.accumulate)
+        with tf.GradientTape() as tape:
+            outputs = self._pooled(self.network(images, training=True), labels.shape[0])
+            terms = hybrid_loss(self.config.model, labels, outputs, training.label_smoothing)
+            terms["accuracy"] = ops.cast(ops.argmax(outputs["logits"], -1) == labels, "float32")
+            metrics = {name: tf.reduce_mean(values) * share for name, values in terms.items()}
+            scaled = metrics["loss"] * scale
+        weights = [weight.value for weight in self.optimizer.weights]
+        zero = tf.UnconnectedGradients.ZERO
+        return tape.gradient(scaled, weights, unconnected_gradients=zero), metrics
+
+    def _pooled(self, outputs: Tensors, num_bags: int) -> Tensors:
+        """Multiple-instance pooling: each head's log-probabilities for a bag, by the scan rule."""
+        if outputs["logits"].shape[0] == num_bags:
+            return outputs
+        shape = (num_bags, -1, outputs["logits"].shape[-1])
+        bags = {name: ops.softmax(tf.reshape(logits, shape)) for name, logits in outputs.items()}
+        weights = pooling_weights(bags["logits"], self.healthy, ScanRule(), ops)[..., None]
+        return {name: ops.log(ops.sum(weights * bag, axis=1) + 1e-30) for name, bag in bags.items()}
+
+    def _apply(
+        self, gradients: list[tf.Tensor], scale: tf.Tensor, rate: tf.Tensor, number: tf.Tensor
+    ) -> Tensors:
+        if self.strategy.num_replicas_in_sync > 1:
+            gradients = tf.distribute.get_replica_context().all_reduce("SUM", gradients)
+        norm = tf.linalg.global_norm(gradients) / scale
+        factor = 1 / scale
+        if clip_norm := self.config.training.clip_norm:
+            factor *= tf.minimum(1.0, clip_norm / norm)
+        tf.cond(
+            tf.math.is_finite(norm),
+            lambda: self.optimizer.apply([each * factor for each in gradients], rate, number),
+            lambda: None,
+        )
+        return {"gradient_norm": norm}
