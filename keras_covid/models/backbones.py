@@ -41,13 +41,16 @@ def _marked(stage: Stage, name: str, x: Tensor) -> Tensor:
 
 
 def _conv(x: Tensor, filters: int, kernel: int, name: str, stride: int = 1, vgg: bool = False) -> Tensor:
-    if stride > 1 and kernel > 1:  # Keras's "same" pads a strided convolution unevenly
+    # "same" pads a strided convolution unevenly, and on a map smaller than the kernel it sends
+    # oneDNN to a reference routine that is twenty times slower.
+    same = kernel > 1 and stride == 1 and x.shape[1] >= kernel
+    if kernel > 1 and not same:
         x = layers.ZeroPadding2D(kernel // 2)(x)
     return layers.Conv2D(
         filters,
         kernel,
         stride,
-        padding="same" if stride == 1 and kernel > 1 else "valid",
+        padding="same" if same else "valid",
         use_bias=vgg,
         activation="relu" if vgg else None,
         kernel_initializer="he_normal",  # without it VGG, which has no batch norm, cannot start
