@@ -37,7 +37,9 @@ def _lines(found: dict[str, Any]) -> Iterator[str]:
     yield tabulate(rows, ["slices / patient IDs", *found["classes"]], disable_numparse=True)
     if not found["patient_level"]:
         yield "\nPatient IDs are missing, so no score on this data is patient-level."
-    leaks = [f"{', '.join(e['patients'])}: {' and '.join(e['splits'])}" for e in found["across_splits"]]
+    leaks = [
+        f"{', '.join(e['patients'])}: {' and '.join(e['splits'])}" for e in found["across_splits"]
+    ]
     yield from _section("Patients in several splits", leaks)
     yield from _section("One person under two IDs", [" and ".join(p) for p in found["same_person"]])
     twins = [
@@ -46,7 +48,8 @@ def _lines(found: dict[str, Any]) -> Iterator[str]:
     ]
     yield from _section("Near-identical slices under different IDs or none", twins, most=5)
     shortcuts = [
-        f"{'SHORTCUT' if each['flagged'] else 'weak'}: {Shortcut(**each)}" for each in found["shortcuts"]
+        f"{'SHORTCUT' if each['flagged'] else 'weak'}: {Shortcut(**each)}"
+        for each in found["shortcuts"]
     ]
     yield from _section("Cues other than the disease", shortcuts)
     yield from _section("Left out", [f"{e['input']}: {e['reason']}" for e in found["left_out"]])

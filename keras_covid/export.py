@@ -8,7 +8,9 @@ from keras_covid import cli
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", type=Path, metavar="RUN", help="a finished run's folder")
-    parser.add_argument("--out", required=True, type=Path, metavar="BASE", help="the model's base path")
+    parser.add_argument(
+        "--out", required=True, type=Path, metavar="BASE", help="the model's base path"
+    )
 
 
 def run(options: argparse.Namespace) -> None:

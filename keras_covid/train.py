@@ -16,7 +16,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--data", dest="path", metavar="PATH", help="a data set's folder or manifest, or 'phantom'")
     add("--out", required=True, type=Path, metavar="RUN", help="the folder for this run")
-    add("--model", dest="name", help="fcf_res (default), fcf_dense, trans_cnn, or a baseline such as resnet50")
+    add(
+        "--model",
+        dest="name",
+        help="fcf_res (default), fcf_dense, trans_cnn, or a baseline such as resnet50",
+    )
     add("--recipe", choices=("default", "paper"), help="ours (default), or the network's paper's")
     add("--config", type=Path, metavar="F.toml", help="further options; the command line's win")
     add("--weights", metavar="imagenet|none|PATH", help="the CNN's first weights")

@@ -19,7 +19,9 @@ def audit(config: DataConfig) -> dict[str, Any]:
     corpus = decode(open_dataset(config), config)
     items = corpus.store.items
     twins = [(items[first], items[second]) for first, second in corpus.people.twins]
-    same_person = {tuple(sorted((a.patient, b.patient))) for a, b in twins if a.patient and b.patient}
+    same_person = {
+        tuple(sorted((a.patient, b.patient))) for a, b in twins if a.patient and b.patient
+    }
     return {
         "layout": corpus.layout,
         "classes": corpus.classes,

@@ -22,13 +22,20 @@ from keras_covid.data import fingerprints
 from keras_covid.data.dataset import Dataset, Item
 from keras_covid.errors import UserError
 from keras_covid.imaging.scan import LeftOut
-from keras_covid.layers.window import windowed
+from keras_covid.layers.window import windowed_chunks
 
 VERSION = 1  # raise it with any change to what a record holds, preprocessing included
 SHARD_ITEMS = 256  # on average
 MAX_WORKERS = 8
-CHUNK_PIXELS = 16 * 512 * 512
-STATISTICS = ("mean", "spread", "5th percentile", "median", "95th percentile", "share of black", "share of white")  # fmt: skip
+STATISTICS = (
+    "mean",
+    "spread",
+    "5th percentile",
+    "median",
+    "95th percentile",
+    "share of black",
+    "share of white",
+)
 SUMMARY = [
     ("fingerprint", "i1", fingerprints.LENGTH),
     ("statistics", "<f4", len(STATISTICS)),
@@ -101,7 +108,9 @@ def build_store(dataset: Dataset, name: str, preprocess: Preprocess | None = Non
     progress = tqdm(total=len(dataset.items), desc="Reading", unit=" files", delay=2, leave=False)
 
     def load(items: list[Item]) -> Shard:
-        shard = _shard(folder, items, lambda: _records(items, dataset.hu_offset, preprocess, record))
+        shard = _shard(
+            folder, items, lambda: _records(items, dataset.hu_offset, preprocess, record)
+        )
         progress.update(len(items))
         return shard
 
@@ -176,10 +185,8 @@ def _records(
             continue
         records = np.zeros(len(pixels), record)
         records["shape"] = scan.pixels.shape[1:]
-        step = max(1, CHUNK_PIXELS // pixels[0].size)
-        for first in range(0, len(pixels), step):
-            chunk = records[first : first + step]
-            images = windowed(pixels[first : first + step], scan.hounsfield)
+        for place, images in windowed_chunks(pixels, scan.hounsfield):
+            chunk = records[place]
             chunk["fingerprint"] = [fingerprints.fingerprint(image) for image in images]
             chunk["statistics"] = [_statistics(image) for image in images]
             if preprocess:

@@ -54,7 +54,7 @@ def pseudonym(*identifiers: str) -> str:
 
 
 def usable_ids(stated: list[tuple[str, str]]) -> list[str]:
-    """Each (site, ID)'s ID, or "" if it is a placeholder or the only one that its site ever uses."""
+    """Each (site, ID)'s ID, or "" if it is a placeholder or the only one that its site uses."""
     by_site = defaultdict(list)
     for site, value in stated:
         if not PLACEHOLDERS.fullmatch(value):

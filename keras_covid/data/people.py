@@ -29,7 +29,10 @@ def find_people(store: SliceStore) -> People:
     twins = np.unique(item_of[pairs], axis=0)
 
     each = np.arange(len(items))
-    links = (np.concatenate([each, each, twins[:, 0]]), np.concatenate([by_patient, by_tie, twins[:, 1]]))
+    links = (
+        np.concatenate([each, each, twins[:, 0]]),
+        np.concatenate([by_patient, by_tie, twins[:, 1]]),
+    )
     graph = coo_matrix((np.ones(len(links[0]), dtype=bool), links), shape=(len(items),) * 2)
     return People(connected_components(graph, directed=False)[1], twins, patient_level)
 
@@ -37,4 +40,6 @@ def find_people(store: SliceStore) -> People:
 def _first_with_same(keys: Iterable[str]) -> np.ndarray:
     """For each key the index where it first comes. An empty key is like no other."""
     first: dict[str, int] = {}
-    return np.array([first.setdefault(key, index) if key else index for index, key in enumerate(keys)])
+    return np.array(
+        [first.setdefault(key, index) if key else index for index, key in enumerate(keys)]
+    )

@@ -46,7 +46,9 @@ def phantom_scan(
         if label == "covid":
             for cx, (rx, ry) in sides * 2:
                 angle = rng.uniform(-0.6, 1.4)
-                lesions |= ellipse(cx + np.sign(cx) * rx * np.cos(angle), ry * np.sin(angle), 0.2, 0.26)
+                lesions |= ellipse(
+                    cx + np.sign(cx) * rx * np.cos(angle), ry * np.sin(angle), 0.2, 0.26
+                )
         elif label == "pneumonia":
             cx, (_, ry) = sides[seed % 2]
             lesions = ellipse(cx, rng.uniform(0, 0.4) * ry, *rng.uniform(0.16, 0.24, 2))

@@ -68,7 +68,9 @@ def decode(dataset: Dataset, config: DataConfig, preprocess: Preprocess | None =
     numbers = {name: number for number, name in enumerate(dataset.classes)}
     labels = np.array([numbers[item.label] for item in store.items])
     given = np.array([SPLITS.index(item.split) if item.split else UNSET for item in store.items])
-    return Corpus(dataset.layout, dataset.classes, store, find_people(store), labels, given, left_out)
+    return Corpus(
+        dataset.layout, dataset.classes, store, find_people(store), labels, given, left_out
+    )
 
 
 def prepare(dataset: Dataset, config: DataConfig, preprocess: Preprocess) -> SplitCorpus:
@@ -108,7 +110,9 @@ def _require_every_class(corpus: Corpus, splits: np.ndarray, config: DataConfig)
     for number, name in enumerate(corpus.classes):
         if number not in corpus.labels[splits == TRAIN]:
             raise UserError(f"{config.path}: no patient of class {name!r} is left to train on")
-    absent = [name for n, name in enumerate(corpus.classes) if n not in corpus.labels[splits == VAL]]
+    absent = [
+        name for n, name in enumerate(corpus.classes) if n not in corpus.labels[splits == VAL]
+    ]
     if len(corpus.classes) - len(absent) < 2:
         raise UserError(
             f"{config.path}: no patient of class {absent[0]!r} is left to validate on; "

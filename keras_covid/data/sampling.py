@@ -5,7 +5,9 @@ import numpy as np
 
 def balanced_weights(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Weights that sum to 1 and give each class an equal share, and each patient within it."""
-    _, pair, sizes = np.unique(np.stack([labels, groups]), axis=1, return_inverse=True, return_counts=True)
+    _, pair, sizes = np.unique(
+        np.stack([labels, groups]), axis=1, return_inverse=True, return_counts=True
+    )
     weights = 1 / sizes[pair]
     weights /= np.bincount(labels, weights)[labels]
     return weights / weights.sum()
@@ -19,7 +21,9 @@ def draw_items(weights: np.ndarray, count: int, rng: np.random.Generator) -> np.
     order = rng.permutation(len(weights))
     edges = np.cumsum(weights[order])
     marks = (np.arange(count) + rng.random()) / count * edges[-1]
-    return rng.permutation(order[np.searchsorted(edges, marks, side="right").clip(max=len(order) - 1)])
+    return rng.permutation(
+        order[np.searchsorted(edges, marks, side="right").clip(max=len(order) - 1)]
+    )
 
 
 def draw_bag(slices: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:

@@ -50,7 +50,9 @@ def find_shortcuts(corpus: Corpus) -> list[Shortcut]:
         features = vectorizer.fit_transform(rows)
         if not features.size or not np.ptp(features, axis=0).any():
             continue
-        forest = RandomForestClassifier(30, min_samples_leaf=2, class_weight="balanced", random_state=0)
+        forest = RandomForestClassifier(
+            30, min_samples_leaf=2, class_weight="balanced", random_state=0
+        )
         guesses = cross_val_predict(forest, features, labels, groups=groups, cv=GroupKFold(FOLDS))
         accuracy, chance = float(balanced_accuracy_score(labels, guesses)), 1 / len(present)
         auc, feature, label = max(
@@ -58,7 +60,9 @@ def find_shortcuts(corpus: Corpus) -> list[Shortcut]:
             for name, column in zip(vectorizer.feature_names_, features.T, strict=True)
             for label in present
         )
-        flagged = accuracy > chance + FLAG_GAIN * (1 - chance) or (auc > FLAG_AUC and accuracy > chance + 0.1)
+        flagged = accuracy > chance + FLAG_GAIN * (1 - chance) or (
+            auc > FLAG_AUC and accuracy > chance + 0.1
+        )
         shortcuts.append(Shortcut(cue, accuracy, chance, feature, label, auc, flagged))
     return shortcuts
 
@@ -80,7 +84,9 @@ def _cues(corpus: Corpus, chosen: np.ndarray) -> dict[str, list[dict[str, float 
             "image size": {"rows": rows, "columns": columns, "slice count": len(slices)},
             # Anything else after a dot may be part of a UID or a name.
             "file type": {"suffix": suffix if suffix in KNOWN_SUFFIXES else "other"},
-            "intensity statistics": dict(zip(STATISTICS, statistics[slices].mean(axis=0), strict=True)),
+            "intensity statistics": dict(
+                zip(STATISTICS, statistics[slices].mean(axis=0), strict=True)
+            ),
             "acquisition tags": dict(source.acquisition.tags),
         }
         for cue, features in found.items():

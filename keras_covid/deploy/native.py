@@ -67,7 +67,9 @@ def _checked(doing: str) -> Iterator[int]:
         api.TF_DeleteStatus(status)
 
 
-def run_natively(folder: Path, feed: str, fetch: str, batches: Sequence[np.ndarray]) -> list[np.ndarray]:
+def run_natively(
+    folder: Path, feed: str, fetch: str, batches: Sequence[np.ndarray]
+) -> list[np.ndarray]:
     """Feeds each float32 batch to the tensor `feed`, and returns `fetch` with a row per row."""
     api = _api()
     with ExitStack() as cleanup:
@@ -79,7 +81,7 @@ def run_natively(folder: Path, feed: str, fetch: str, batches: Sequence[np.ndarr
                 options, None, bytes(folder), byref(c_char_p(b"serve")), 1, graph, None, status
             )
         cleanup.callback(api.TF_DeleteSession, session, cleanup.enter_context(_checked("close")))
-        ports = [_port(graph, name) for name in (feed, fetch)]
+        ports = _port(graph, feed), _port(graph, fetch)
         return [_run(session, *ports, np.ascontiguousarray(batch, np.float32)) for batch in batches]
 
 

@@ -10,13 +10,13 @@ from keras_covid import storage
 from keras_covid.deploy.verify import verify
 from keras_covid.errors import UserError
 from keras_covid.inference.card import EXPORT_EXTRAS, ModelCard, export_versions
-from keras_covid.inference.stored import load_classifier
+from keras_covid.inference.stored import IMAGES, load_classifier
 
 log = logging.getLogger(__name__)
 
 
 def export(run: Path, base: Path) -> Path:
-    """Publishes `base/<version>`, whole and checked, or nothing. The version is the next free one."""
+    """Publishes `base/<version>`, with the next free number: whole and checked, or not at all."""
     card = ModelCard.load(run)
     if base.is_file():
         raise UserError(f"{base}: is a file; --out takes a folder")
@@ -44,10 +44,10 @@ def write_saved_model(classifier: keras.Model, folder: Path) -> None:
     module = tf.Module()
     module.weights = [weight.value for weight in classifier.variables]
 
-    @tf.function(input_signature=[tf.TensorSpec((None, None, None, 1), name="images")], autograph=False)
+    @tf.function(input_signature=[IMAGES], autograph=False)
     def serving_default(images: tf.Tensor) -> dict[str, tf.Tensor]:
         # The server checks no shapes. Colour, or 0..255, would be answered wrongly.
-        images = tf.ensure_shape(images, (None, None, None, 1))
+        images = tf.ensure_shape(images, IMAGES.shape)
         in_range = tf.reduce_all((images > -0.01) & (images < 1.01))
         with tf.control_dependencies([tf.Assert(in_range, ["images must be windowed to 0..1"])]):
             return {"probabilities": classifier(tf.identity(images), training=False)}

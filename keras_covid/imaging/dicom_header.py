@@ -18,7 +18,13 @@ from keras_covid.imaging.units import compact, with_units
 AIR = -1024
 UPRIGHT = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
 MIN_AXIAL_COSINE = 0.8  # gantries tilt by up to 30 degrees
-PROTOCOL_TAGS = ("Manufacturer", "ManufacturerModelName", "ConvolutionKernel", "KVP", "SliceThickness")  # fmt: skip
+PROTOCOL_TAGS = (
+    "Manufacturer",
+    "ManufacturerModelName",
+    "ConvolutionKernel",
+    "KVP",
+    "SliceThickness",
+)
 MODALITY_NOTES = {"CR": " (a radiograph)", "DX": " (a radiograph)", "SR": " (a report)"}
 
 # Anonymisers leave invalid UIDs and dates. pydicom's warnings about them quote the values.
@@ -53,12 +59,12 @@ def read_header(file: File) -> Header | None:
         body_part=_text(data, "BodyPartExamined").upper(),
         tags=tuple((tag, _text(data, tag)) for tag in PROTOCOL_TAGS),
     )
-    series = (acquisition.patient, acquisition.study, _text(data, "SeriesInstanceUID"))
-    series += (_text(data, "SeriesNumber"), rows, columns, *np.round(cosines, 1).flat)
+    numbers = (_text(data, "SeriesInstanceUID"), _text(data, "SeriesNumber"))
+    geometry = (rows, columns, *np.round(cosines, 1).flat)
     instance = data.get("InstanceNumber")
     return Header(
         file,
-        series,
+        (acquisition.patient, acquisition.study, numbers, geometry),
         (rows, columns),
         acquisition,
         _text(data, "AcquisitionNumber"),
@@ -74,7 +80,9 @@ def read_frames(file: File, hu_offset: float | None) -> tuple[np.ndarray, bool]:
     if "PixelData" not in data:
         raise UserError("truncated: its pixels are missing")
     syntax = data.file_meta.setdefault("TransferSyntaxUID", uid.ImplicitVRLittleEndian).value
-    stored, _ = get_decoder(syntax).as_array(data, decoding_plugin=PLUGIN if syntax in CODECS else "")
+    stored, _ = get_decoder(syntax).as_array(
+        data, decoding_plugin=PLUGIN if syntax in CODECS else ""
+    )
     stored = stored.reshape(-1, data.Rows, data.Columns)
     if _frame_value(data, 0, "PixelValueTransformationSequence", "RescaleIntercept") is not None:
         # MONOCHROME1 only changes how Hounsfield units are displayed.

@@ -91,4 +91,6 @@ def _decode(
     if len(depths):
         slices = [slices[index] for index in np.argsort(depths, kind="stable")]
     frames, names = zip(*slices, strict=True)
-    return Scan(source.name, np.stack(frames), parts[0][1], names)
+    return Scan(
+        source.name, np.stack(frames), parts[0][1], names, body_part=source.acquisition.body_part
+    )

@@ -4,7 +4,7 @@ import logging
 import os
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from keras_covid.errors import UserError
 from keras_covid.imaging.dicom_header import Header, read_header
@@ -93,7 +93,19 @@ def sort_files(files: Iterable[File], stack: bool) -> Found:
         slices.sort(key=lambda file: natural_order(file.name))
         found.sources.append(ScanSource(folder or ".", tuple(slices), decode_pictures))
     found.sources += find_series(headers)
+    found.left_out = _merged(found.left_out)
     return found
+
+
+def _merged(left_out: list[LeftOut]) -> list[LeftOut]:
+    """One entry for a folder's files that are refused for one reason, such as an MR series."""
+    alike = defaultdict(list)
+    for each in left_out:
+        alike[each.name if each.damaged else os.path.dirname(each.name), each.reason].append(each)
+    return [
+        replace(first, reason=f"{first.reason} (and {len(more)} more beside it)") if more else first
+        for first, *more in alike.values()
+    ]
 
 
 def picture(file: File) -> ScanSource:

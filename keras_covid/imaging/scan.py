@@ -26,6 +26,7 @@ class Scan:
     hounsfield: bool  # if not, the pixels are 8-bit and already windowed
     slice_names: tuple[str, ...]  # each slice's file
     colour: bool = False
+    body_part: str = ""  # as a DICOM header states it
 
 
 @dataclass(frozen=True, slots=True)

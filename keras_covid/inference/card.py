@@ -18,7 +18,7 @@ class ScanRule(Settings):
     """How slices' probabilities become a scan's; see `scan_rule.py`."""
 
     top_share: float = 0.1
-    min_lung: float = 0.02
+    min_lung: float = 0.004
 
 
 class ModelCard(Settings):
@@ -63,3 +63,11 @@ class ModelCard(Settings):
 def export_versions(base: Path) -> dict[int, Path]:
     """What TF Serving takes for the versions under `base`."""
     return {int(each.name): each for each in base.iterdir() if each.name.isdecimal()}
+
+
+def find_model(path: Path) -> tuple[Path, ModelCard]:
+    """The folder and card of a run, an export, or the newest export under a base path."""
+    if path.is_dir() and not (path / CARD).exists() and (versions := export_versions(path)):
+        path = versions[max(versions)]
+    extras = path / EXPORT_EXTRAS
+    return path, ModelCard.load(extras if extras.is_dir() else path)

@@ -15,7 +15,7 @@ def lung_span(lung_shares: np.ndarray, rule: ScanRule) -> slice:
 
     Consolidated slices in between belong to it. Airways and bowel gas beyond it do not.
     """
-    aerated = lung_shares >= rule.min_lung
+    aerated = lung_shares >= max(rule.min_lung, lung_shares.max() / 15)
     if not aerated.any():
         return slice(0, 0)
     sure = np.flatnonzero(aerated & (lung_shares >= lung_shares.max() / 2))
@@ -40,5 +40,7 @@ def pooling_weights(probabilities: Any, healthy: int | None, rule: ScanRule, ops
     return ops.take(by_rank.astype(np.float32), ranks)
 
 
-def scan_probabilities(probabilities: np.ndarray, healthy: int | None, rule: ScanRule) -> np.ndarray:
+def scan_probabilities(
+    probabilities: np.ndarray, healthy: int | None, rule: ScanRule
+) -> np.ndarray:
     return pooling_weights(probabilities, healthy, rule) @ probabilities

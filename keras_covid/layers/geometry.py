@@ -9,7 +9,9 @@ def _weights(start: Tensor, stop: Tensor, length: Tensor, size: int, cubic: bool
     """(batch, size, length) matrices that resample start..stop, as shares of a line, to `size`."""
     extent = ops.cast(length, "float32")
     step = ((stop - start) * extent / size)[:, None, None]
-    centres = start[:, None, None] * extent + step * (ops.arange(size, dtype="float32")[:, None] + 0.5)
+    centres = start[:, None, None] * extent + step * (
+        ops.arange(size, dtype="float32")[:, None] + 0.5
+    )
     pixels = ops.cast(ops.arange(length), "float32") + 0.5
     # The filter widens when shrinking, which averages instead of aliasing.
     distance = ops.abs(centres - pixels) / ops.maximum(step, 1.0)

@@ -37,6 +37,12 @@ def body_mask(densities: Tensor) -> Tensor:
     return body
 
 
+def body_boxes(images: Tensor) -> Tensor:
+    """Each body's (top, left, bottom, right) as shares of its image, with a cell's margin."""
+    solid = geometry.erode(body_mask(density(images)))
+    return geometry.bounding_boxes(geometry.dilate(solid, 5))
+
+
 def lung_mask(densities: Tensor) -> Tensor:
     """What the body encloses that is less dense than fat: air, and consolidation with some left."""
     body = body_mask(densities)
@@ -54,9 +60,8 @@ class BodyCrop(keras.Layer):
 
     def call(self, images: Tensor) -> Tensor:
         images = images[..., 0]
-        solid = geometry.erode(body_mask(density(images)))
-        boxes = geometry.bounding_boxes(geometry.dilate(solid, 5))  # regrown, plus a cell's margin
-        return ops.clip(geometry.resample(images, self.size, boxes, cubic=True), 0, 1)[..., None]
+        cropped = geometry.resample(images, self.size, body_boxes(images), cubic=True)
+        return ops.clip(cropped, 0, 1)[..., None]
 
     def compute_output_shape(self, shape: Shape) -> Shape:
         return (shape[0], self.size, self.size, 1)

@@ -17,8 +17,19 @@ from keras_covid.models.config import CNNName
 Stage = Callable[[Tensor], Tensor]
 PREFIX = "backbone_"
 
-RESNET_BLOCKS = {18: (2, 2, 2, 2), 34: (3, 4, 6, 3), 50: (3, 4, 6, 3), 101: (3, 4, 23, 3), 152: (3, 8, 36, 3)}  # fmt: skip
-DENSENET_BLOCKS = {121: (6, 12, 24, 16), 161: (6, 12, 36, 24), 169: (6, 12, 32, 32), 201: (6, 12, 48, 32)}  # fmt: skip
+RESNET_BLOCKS = {
+    18: (2, 2, 2, 2),
+    34: (3, 4, 6, 3),
+    50: (3, 4, 6, 3),
+    101: (3, 4, 23, 3),
+    152: (3, 8, 36, 3),
+}
+DENSENET_BLOCKS = {
+    121: (6, 12, 24, 16),
+    161: (6, 12, 36, 24),
+    169: (6, 12, 32, 32),
+    201: (6, 12, 48, 32),
+}
 VGG_BLOCKS = {16: (2, 2, 3, 3, 3), 19: (2, 2, 4, 4, 4)}
 
 
@@ -40,7 +51,9 @@ def _marked(stage: Stage, name: str, x: Tensor) -> Tensor:
     return layers.Identity(name=name)(stage(x))
 
 
-def _conv(x: Tensor, filters: int, kernel: int, name: str, stride: int = 1, vgg: bool = False) -> Tensor:
+def _conv(
+    x: Tensor, filters: int, kernel: int, name: str, stride: int = 1, vgg: bool = False
+) -> Tensor:
     # "same" pads a strided convolution unevenly, and on a map smaller than the kernel it sends
     # oneDNN to a reference routine that is twenty times slower.
     same = kernel > 1 and stride == 1 and x.shape[1] >= kernel

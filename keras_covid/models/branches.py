@@ -20,7 +20,9 @@ def through(stages: list[Stage], x: Tensor) -> Tensor:
 def logits(features: Tensor, num_classes: int, name: str = "logits") -> Tensor:
     """A linear classifier, in float32 under mixed precision too."""
     initializer = transformer_initializer()
-    return layers.Dense(num_classes, kernel_initializer=initializer, dtype="float32", name=name)(features)
+    return layers.Dense(num_classes, kernel_initializer=initializer, dtype="float32", name=name)(
+        features
+    )
 
 
 def cnn_features(images: Tensor, config: CNNConfig) -> Tensor:

@@ -58,7 +58,9 @@ def build_network(config: NetworkConfig, load_weights: bool = True) -> keras.Mod
     return network
 
 
-def build_classifier(config: NetworkConfig, trained: keras.Model, temperature: float) -> keras.Model:
+def build_classifier(
+    config: NetworkConfig, trained: keras.Model, temperature: float
+) -> keras.Model:
     """The model that is stored and served: windowed slices of any size in, probabilities out.
 
     It is float32 whatever `trained` computed in, and has no auxiliary heads.

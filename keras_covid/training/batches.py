@@ -20,7 +20,9 @@ from keras_covid.training.config import RunConfig
 class Batches:
     """`config` must have been fitted to the data."""
 
-    def __init__(self, data: SplitCorpus, config: RunConfig, strategy: tf.distribute.Strategy) -> None:
+    def __init__(
+        self, data: SplitCorpus, config: RunConfig, strategy: tf.distribute.Strategy
+    ) -> None:
         assert config.training.batch_size
         self.config = config
         self.strategy = strategy
@@ -56,7 +58,7 @@ class Batches:
             calls = count()
 
             def draw(shape: tuple[int, ...]) -> tf.Tensor:
-                return tf.random.stateless_uniform(shape, seed + [0, next(calls)], -1, 1)
+                return tf.random.stateless_uniform(shape, tf.add(seed, (0, next(calls))), -1, 1)
 
             return augment(_unit(pixels), self.config.augment, draw), labels
 
@@ -82,18 +84,24 @@ class Batches:
         return np.concatenate(bags), self.corpus.labels[items]
 
     def _pipeline(
-        self, generate: Callable[[], Any], others: tuple[tf.TensorSpec, ...], convert: Callable[..., Any]
+        self,
+        generate: Callable[[], Any],
+        others: tuple[tf.TensorSpec, ...],
+        convert: Callable[..., Any],
     ) -> Iterator[Any]:
         size, replicas = self.config.model.image_size, self.strategy.num_replicas_in_sync
         signature = (tf.TensorSpec((self.pass_size, size, size, 1), tf.uint8), *others)
         dataset = tf.data.Dataset.from_generator(generate, output_signature=signature)
-        dataset = dataset.map(tf.autograph.experimental.do_not_convert(convert), 2, deterministic=True)
+        dataset = dataset.map(
+            tf.autograph.experimental.do_not_convert(convert), 2, deterministic=True
+        )
         if replicas == 1:
             return iter(dataset.prefetch(2))
         # Cut after augmenting, so that the batch is the one that a single device would see.
         parts = dataset.map(
             lambda *batch: tf.nest.map_structure(
-                lambda whole: tf.stack(tf.split(whole, replicas)), batch if len(batch) > 1 else batch[0]
+                lambda whole: tf.stack(tf.split(whole, replicas)),
+                batch if len(batch) > 1 else batch[0],
             )
         )
         parts = parts.unbatch().prefetch(2 * replicas)

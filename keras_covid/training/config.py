@@ -41,10 +41,10 @@ class Choices(Settings):
 
     recipe: Recipe = "default"
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
-    data: dict[str, Any] = {}
-    model: dict[str, Any] = {}
-    training: dict[str, Any] = {}
-    augment: dict[str, Any] = {}
+    data: dict[str, Any] = Field(default_factory=dict)
+    model: dict[str, Any] = Field(default_factory=dict)
+    training: dict[str, Any] = Field(default_factory=dict)
+    augment: dict[str, Any] = Field(default_factory=dict)
 
 
 class RunConfig(Settings):
@@ -68,7 +68,9 @@ class RunConfig(Settings):
             seed=chosen.seed,
             data=DataConfig.parse(chosen.data, f"{where} [data]"),
             model=network_config(name, **recipe["model"] | options),
-            training=TrainingConfig.parse(recipe["training"] | chosen.training, f"{where} [training]"),
+            training=TrainingConfig.parse(
+                recipe["training"] | chosen.training, f"{where} [training]"
+            ),
             augment=AugmentConfig.parse(recipe["augment"] | chosen.augment, f"{where} [augment]"),
         )
 
@@ -84,7 +86,9 @@ class RunConfig(Settings):
         return self.model_copy(
             update={
                 "model": self.model.model_copy(update={"num_classes": num_classes}),
-                "training": training.model_copy(update={"epochs": epochs, "batch_size": batch_size}),
+                "training": training.model_copy(
+                    update={"epochs": epochs, "batch_size": batch_size}
+                ),
             }
         )
 

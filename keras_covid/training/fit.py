@@ -56,13 +56,23 @@ class Fit:
         self.saved_at = time.monotonic()
         items, corpus = batches.val_items, batches.corpus
         sizes = np.array([len(slices) for slices in batches.val_slices])
-        self.validation = Validation(corpus.labels[items], corpus.people.groups[items], sizes, trainer.healthy)
+        self.validation = Validation(
+            corpus.labels[items], corpus.people.groups[items], sizes, trainer.healthy
+        )
 
     def train(self) -> Progress:
         """Leaves the kept epoch's weights in the network."""
         progress = self.progress
         interval = 0.5 if sys.stderr.isatty() else 30  # a log file gets a line for each refresh
-        with tqdm(total=self.total, initial=progress.step, unit="step", mininterval=interval, maxinterval=interval, leave=False, smoothing=0.05) as bar:
+        with tqdm(
+            total=self.total,
+            initial=progress.step,
+            unit="step",
+            mininterval=interval,
+            maxinterval=interval,
+            leave=False,
+            smoothing=0.05,
+        ) as bar:
             for epoch in range(len(progress.history) + 1, self.epochs + 1):
                 bar.set_description(f"Epoch {epoch}/{self.epochs}", refresh=False)
                 self._train_epoch(epoch, bar)
@@ -83,12 +93,19 @@ class Fit:
             metrics = self.trainer.update(batch, rate, number, progress.loss_scale)
             self._check(metrics["loss"], metrics.pop("gradient_norm"), epoch)
             progress.step += 1
-            metrics |= {"learning_rate": rate, "step_seconds": time.monotonic() - started, "input_seconds": waited}
+            metrics |= {
+                "learning_rate": rate,
+                "step_seconds": time.monotonic() - started,
+                "input_seconds": waited,
+            }
             for name, value in metrics.items():
                 progress.sums[name] = progress.sums.get(name, 0) + value
             bar.set_postfix_str(f"loss {progress.sums['loss'] / done:.3f}", refresh=False)
             bar.update()
-            if done < steps and time.monotonic() - self.saved_at > 60 * self.config.checkpoint_minutes:
+            if (
+                done < steps
+                and time.monotonic() - self.saved_at > 60 * self.config.checkpoint_minutes
+            ):
                 self._save(epoch)
 
     def _check(self, loss: float, gradient_norm: float, epoch: int) -> None:
@@ -106,17 +123,24 @@ class Fit:
 
     def _close_epoch(self, epoch: int) -> None:
         progress = self.progress
-        logits = np.concatenate([self.trainer.logits(images) for images in self.batches.validation()])
+        logits = np.concatenate(
+            [self.trainer.logits(images) for images in self.batches.validation()]
+        )
         logits = logits[: self.validation.sizes.sum()]
         if not np.isfinite(logits).all():
             raise self._diverged("validation loss", epoch)
         steps = self.batches.steps_per_epoch
-        row = {"epoch": epoch, **{name: progress.sums[name] / steps for name in sorted(progress.sums)}}
+        row = {
+            "epoch": epoch,
+            **{name: progress.sums[name] / steps for name in sorted(progress.sums)},
+        }
         row |= {f"val_{name}": value for name, value in self.validation.scores(logits).items()}
         row["temperature"] = self.validation.temperature(logits)
         progress.history.append(row)
         progress.sums = {}
-        best = max(progress.history, key=lambda row: (row["val_balanced_accuracy"], -row["val_loss"]))
+        best = max(
+            progress.history, key=lambda row: (row["val_balanced_accuracy"], -row["val_loss"])
+        )
         if self.config.keep == "last" or best is row:
             self.checkpoints.keep(epoch, self.trainer.network.variables)
             progress.kept_epoch = epoch
@@ -134,7 +158,11 @@ class Fit:
         self.saved_at = time.monotonic()
 
     def _diverged(self, what: str, epoch: int) -> TrainingError:
-        kept = "The last good checkpoint is kept" if self.checkpoints.last.exists() else "There is no checkpoint yet"
+        kept = (
+            "The last good checkpoint is kept"
+            if self.checkpoints.last.exists()
+            else "There is no checkpoint yet"
+        )
         return TrainingError(
             f"the {what} is not finite at step {self.progress.step + 1} (epoch {epoch}). {kept}. "
             "Start a new run with a lower --learning-rate, or with --precision float32"

@@ -31,15 +31,21 @@ from keras_covid.training.trainer import Trainer
 log = logging.getLogger(__name__)
 
 
-def train(config: RunConfig, out: Path, strategy: tf.distribute.Strategy | None = None) -> ModelCard:
-    """Starts or resumes the run in `out`. A finished run with this config and data is left as is."""
+def train(
+    config: RunConfig, out: Path, strategy: tf.distribute.Strategy | None = None
+) -> ModelCard:
+    """Starts or resumes the run in `out`. One that finished with this config and data stays."""
     strategy = strategy or devices.default_strategy()
     dataset = open_dataset(config.data)
     run = RunFolder(out)
     with run.claim():
         state = {"asked": config.as_dict()}
         run.require_same("asked", state["asked"])
-        if isinstance(config.model, CNNConfig) and config.model.weights != "none" and not run.started:
+        if (
+            isinstance(config.model, CNNConfig)
+            and config.model.weights != "none"
+            and not run.started
+        ):
             weights_file(config.model)  # fail now, not after reading the data
         data = prepare(dataset, config.data, compile_preprocess(config.model.image_size))
         bag_size = config.training.bag_size if data.corpus.labels_scans else 1

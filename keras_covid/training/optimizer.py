@@ -21,7 +21,9 @@ class Optimizer:
         self.config = config
         self.weights = weights
         count = 2 if config.optimizer == "adam" else 1
-        self.slots = [[tf.Variable(tf.zeros(w.shape), False) for _ in range(count)] for w in weights]
+        self.slots = [
+            [tf.Variable(tf.zeros(w.shape), False) for _ in range(count)] for w in weights
+        ]
 
     @property
     def variables(self) -> list[tf.Variable]:

@@ -61,7 +61,9 @@ class RunFolder:
             raise UserError(f"{self.path}: written by a newer keras_covid; upgrade to open it")
         old, new = _flat(state[section]), _flat(values)
         changes = [
-            "the data" if name == "data_digest" else f"{name} (was {old.get(name, 'unset')}, now {new.get(name, 'unset')})"
+            "the data"
+            if name == "data_digest"
+            else f"{name} (was {old.get(name, 'unset')}, now {new.get(name, 'unset')})"
             for name in sorted((old.keys() | new.keys()) - FREE)
             if old.get(name) != new.get(name)
         ]
@@ -73,7 +75,9 @@ class RunFolder:
             )
 
     def begin(self, state: dict[str, Any], config: RunConfig, data: SplitCorpus) -> None:
-        storage.write_text(self.path / STATE, json.dumps({"format_version": FORMAT_VERSION} | state, indent=2))
+        storage.write_text(
+            self.path / STATE, json.dumps({"format_version": FORMAT_VERSION} | state, indent=2)
+        )
         storage.remove(self.path / "tensorboard")  # of an attempt that reached no checkpoint
         storage.write_text(self.path / "config.toml", tomli_w.dumps(config.as_dict()))
         storage.save_csv(self.path / "split.csv", data.rows())
@@ -82,7 +86,11 @@ class RunFolder:
 
 
 def _flat(values: dict[str, Any]) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in values.items():
-        flat |= {f"{name}.{k}": v for k, v in value.items()} if isinstance(value, dict) else {name: value}
+        flat |= (
+            {f"{name}.{k}": v for k, v in value.items()}
+            if isinstance(value, dict)
+            else {name: value}
+        )
     return flat

@@ -78,11 +78,15 @@ class Trainer:
 
         return tf.function(run, autograph=False)
 
-    def _replica_step(self, images: tf.Tensor, labels: tf.Tensor, scale: tf.Tensor, *schedule: tf.Tensor) -> Tensors:
+    def _replica_step(
+        self, images: tf.Tensor, labels: tf.Tensor, scale: tf.Tensor, *schedule: tf.Tensor
+    ) -> Tensors:
         gradients, metrics = self._gradients(images, labels, scale)
         return metrics | self._apply(gradients, scale, *schedule)
 
-    def _replica_accumulate(self, images: tf.Tensor, labels: tf.Tensor, scale: tf.Tensor) -> Tensors:
+    def _replica_accumulate(
+        self, images: tf.Tensor, labels: tf.Tensor, scale: tf.Tensor
+    ) -> Tensors:
         gradients, metrics = self._gradients(images, labels, scale)
         for total, gradient in zip(self._sums, gradients, strict=True):
             total.assign_add(gradient, read_value=False)

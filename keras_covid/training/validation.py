@@ -31,7 +31,9 @@ class Validation:
         return {
             "loss": self._loss(probabilities),
             "accuracy": float(accuracy_score(self.labels, guesses)),
-            "balanced_accuracy": float(recall_score(self.labels, guesses, labels=present, average="macro")),
+            "balanced_accuracy": float(
+                recall_score(self.labels, guesses, labels=present, average="macro")
+            ),
         }
 
     def temperature(self, logits: np.ndarray) -> float:

@@ -1,6 +1,7 @@
 """A folder for each class, optionally inside `train/`, `val/` and `test/`."""
 
 import os
+from itertools import takewhile
 from pathlib import Path
 
 from keras_covid.data.config import DataConfig
@@ -17,9 +18,10 @@ def read(path: Path, config: DataConfig) -> Dataset | None:
     if path.is_file():
         return None
     folders = _subfolders(path)
-    if len(folders) == 1 and folders[0].name.lower() not in SPLIT_NAMES:  # as archives unpack
-        if inner := read(folders[0], config):
-            return inner if len(inner.classes) > 1 else read_classes("class folders", {None: path}, config)
+    # An archive often unpacks into one folder that holds the classes.
+    wrapped = len(folders) == 1 and folders[0].name.lower() not in SPLIT_NAMES
+    if wrapped and (inner := read(folders[0], config)) and len(inner.classes) > 1:
+        return inner
     roots: dict[Split | None, Path] = {
         SPLIT_NAMES[each.name.lower()]: each for each in folders if each.name.lower() in SPLIT_NAMES
     }
@@ -29,7 +31,9 @@ def read(path: Path, config: DataConfig) -> Dataset | None:
     return read_classes("class folders", roots or {None: path}, config)
 
 
-def read_classes(layout: str, roots: dict[Split | None, Path], config: DataConfig) -> Dataset | None:
+def read_classes(
+    layout: str, roots: dict[Split | None, Path], config: DataConfig
+) -> Dataset | None:
     items, left_out = [], []
     for split, root in roots.items():
         for folder in _subfolders(root):
@@ -37,7 +41,9 @@ def read_classes(layout: str, roots: dict[Split | None, Path], config: DataConfi
             left_out += found.left_out
             items += [
                 Item(source, folder.name, patient, split)
-                for source, patient in zip(found.sources, _patients(found.sources, folder), strict=True)
+                for source, patient in zip(
+                    found.sources, _patients(found.sources, folder), strict=True
+                )
             ]
     if not items and not left_out:
         return None
@@ -53,7 +59,8 @@ def _patients(sources: list[ScanSource], folder: Path) -> list[str]:
     """A public data set's file name says who it is, then the folder, then any other file name."""
     paths = [Path(source.files[0].name).relative_to(folder).parts for source in sources]
     # A level that all share, as in `covid/images/`, tells no patient from another.
-    shared = len(os.path.commonprefix([parts[:-1] for parts in paths]))
+    levels = zip(*(parts[:-1] for parts in paths), strict=False)
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
     patients = []
     for *folders, name in paths:
         named = patient_in_name(name)

@@ -31,7 +31,7 @@ def read(path: Path, config: DataConfig) -> Dataset | None:
         return None
     if len(versions) > 1:
         raise UserError(
-            f"{path}: holds COVIDx CT {' and '.join(versions)}; give the train list of one as --data"
+            f"{path}: holds COVIDx CT {' and '.join(versions)}; give one's train list as --data"
         )
     images = _image_folders(folder, versions[0])
     items = [
@@ -60,7 +60,11 @@ def _read_list(path: Path, split: Split, folders: list[Path]) -> Iterator[Item]:
             continue
         started = True
         fields = re.split(SEPARATORS, row[2] or "") if row else []
-        if not row or len(fields) not in (1, 5) or not all(re.fullmatch(r"\d+(\.0*)?", f) for f in fields):
+        if (
+            not row
+            or len(fields) not in (1, 5)
+            or not all(re.fullmatch(r"\d+(\.0*)?", f) for f in fields)
+        ):
             raise UserError(f"{path}, line {number}: expected 'name class xmin ymin xmax ymax'")
         label, *box = (int(float(field)) for field in fields)
         if label >= len(COVIDX_CLASSES):

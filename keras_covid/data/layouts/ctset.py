@@ -20,8 +20,14 @@ COLUMNS = {"name": ("filename",), "label": ("class",)}
 
 def read(path: Path, config: DataConfig) -> Dataset | None:
     folder = path.parent if path.is_file() else path
-    nearby = [path] if path.is_file() else [path, *(each for each in sorted(path.iterdir()) if each.name.lower() == "csv")]  # fmt: skip
-    tables = {table: rows for place in nearby for table in tables_in(place) if (rows := _rows(table))}
+    nearby = (
+        [path]
+        if path.is_file()
+        else [path, *(each for each in sorted(path.iterdir()) if each.name.lower() == "csv")]
+    )
+    tables = {
+        table: rows for place in nearby for table in tables_in(place) if (rows := _rows(table))
+    }
     if not tables:
         return None
     folds = {table: found for table in tables if (found := FOLD_NAME.fullmatch(table.stem))}
@@ -37,7 +43,12 @@ def read(path: Path, config: DataConfig) -> Dataset | None:
             raise UserError(f"{path}: has no lists for fold {config.fold or 1}")
     places = {os.path.basename(file.path): file for file in walk(str(folder))}
     items = [
-        Item(picture(places.get(name) or File(str(folder / name))), label, patient_in_name(name), split)
+        Item(
+            picture(places.get(name) or File(str(folder / name))),
+            label,
+            patient_in_name(name),
+            split,
+        )
         for table, split in splits.items()
         for name, label in tables[table]
     ]

@@ -11,7 +11,11 @@ from keras_covid.imaging.files import PICTURE_SUFFIXES, walk
 from keras_covid.imaging.reader import picture
 from keras_covid.imaging.scan import LeftOut
 
-COLUMNS = {"patient": ("pid", "patient", "patientid"), "slices": ("sliceindices",), "label": ("finding", "label")}  # fmt: skip
+COLUMNS = {
+    "patient": ("pid", "patient", "patientid"),
+    "slices": ("sliceindices",),
+    "label": ("finding", "label"),
+}
 
 
 def read(path: Path, config: DataConfig) -> Dataset | None:

@@ -12,19 +12,29 @@ from keras_covid.errors import UserError
 from keras_covid.imaging.reader import find_scans
 
 COLUMNS = {
-    "path": ("path", "filepath", "imagepath", "scanpath", "file", "filename", "image", "scan", "folder"),
+    "path": (
+        "path",
+        "filepath",
+        "imagepath",
+        "scanpath",
+        "file",
+        "filename",
+        "image",
+        "scan",
+        "folder",
+    ),
     "label": ("label", "class", "diagnosis", "finding", "category", "target"),
     "patient": ("patient", "patientid", "subject", "subjectid", "pid", "case", "caseid"),
     "site": ("site", "source", "hospital", "centre", "center", "institution"),
     "split": ("split", "set", "subset", "partition"),
-}  # fmt: skip
+}
 
 
 def read(path: Path, config: DataConfig) -> Dataset | None:
     tables = {
-        table: rows
+        table: content
         for table in tables_in(path)
-        if (rows := read_table(table, COLUMNS, required=("path", "label"))) is not None
+        if (content := read_table(table, COLUMNS, required=("path", "label"))) is not None
     }
     if not tables:
         if path.is_file():

@@ -95,7 +95,9 @@ def _header(cells: list[str], columns: Mapping[str, Sequence[str]], path: Path) 
     for name, spellings in columns.items():
         if heading := next((each for each in spellings if each in headings), None):
             if headings.count(heading) > 1:
-                raise UserError(f"{path}: two columns are headed {cells[headings.index(heading)]!r}")
+                raise UserError(
+                    f"{path}: two columns are headed {cells[headings.index(heading)]!r}"
+                )
             places[name] = headings.index(heading)
     return places
 

@@ -1,0 +1,68 @@
+"""Refuses what is not axial chest CT, since a classifier would answer for anything.
+
+The limits are rules of thumb, set just outside the range of COVIDx CT's training slices.
+"""
+
+import numpy as np
+import tensorflow as tf
+
+from keras_covid.imaging.scan import NotAScanError, Scan
+from keras_covid.inference.card import ScanRule
+from keras_covid.layers.geometry import erode
+from keras_covid.layers.preprocessing import GRID, BodyCrop, body_boxes, body_mask, density
+from keras_covid.layers.window import windowed
+
+MIN_SIDE = 32
+MIN_CONTRAST = 0.25  # between air and tissue, of the whole grey range
+PLAINLY_CHEST = 0.12  # no head has sinuses that fill this much of it
+HEAD_PARTS = ("HEAD", "BRAIN", "SKULL", "SINUS", "ORBIT", "FACE")
+
+_crop = BodyCrop(2 * GRID)
+
+
+@tf.function(input_signature=[tf.TensorSpec((1, None, None))], autograph=False)
+def _anatomy(image: tf.Tensor) -> tuple[tf.Tensor, ...]:
+    densities = density(_crop(image[..., None])[..., 0])
+    body = body_mask(densities)
+    return body_boxes(image)[0], densities[0], body[0], erode(body)[0]
+
+
+def require_chest_ct(scan: Scan, lung_shares: np.ndarray, rule: ScanRule) -> None:
+    """A scan is judged by its slice with the most lung."""
+    pixels = scan.pixels[lung_shares.argmax()]
+    image = windowed(pixels, scan.hounsfield)
+    if scan.colour:
+        raise NotAScanError("a colour picture, not CT")
+    if min(image.shape) < MIN_SIDE:
+        raise NotAScanError(f"smaller than {MIN_SIDE} pixels a side")
+    if np.ptp(np.percentile(image, (0.5, 99.5))) < MIN_CONTRAST:
+        raise NotAScanError("blank, or with too little contrast for a lung window")
+    box, densities, body, core = (each.numpy() for each in _anatomy(image[None]))
+    if not _looks_like_a_body(densities, body, core > 0):
+        raise NotAScanError("does not look like axial CT in a lung window")
+    depth, width = (box[2:] - box[:2]) * image.shape
+    if lung_shares.max() < PLAINLY_CHEST and _looks_like_a_head(scan, pixels, depth / width):
+        raise NotAScanError("shows a head, not a chest")
+    if lung_shares.max() < rule.min_lung:
+        raise NotAScanError("shows no lung")
+
+
+def _looks_like_a_body(densities: np.ndarray, body: np.ndarray, core: np.ndarray) -> bool:
+    """Soft tissue is one grey, little lies between it and air, and it has a spine and two walls."""
+    if body.mean() < 0.3 or not core.any():
+        return False
+    tissue = densities[core]
+    return bool(
+        np.mean(np.abs(tissue - np.median(tissue)) < 0.1) > 0.5
+        and tissue.std() < 0.17
+        and np.mean((densities > 0.3) & (densities < 0.8)) < 0.4
+        and body[36:58, 28:36].mean() > 0.45  # the spine
+        and body[-14:, 16:48].max(axis=0).mean() > 0.6  # the back
+        and body[:20, 16:48].max(axis=0).mean() > 0.35  # the front
+    )
+
+
+def _looks_like_a_head(scan: Scan, pixels: np.ndarray, depth_to_width: float) -> bool:
+    """A head is deeper than it is wide, and a fifth of it is bone, against a chest's twentieth."""
+    bony = scan.hounsfield and np.sum(pixels > 300) > 0.13 * np.sum(pixels > -300)
+    return bool(bony or depth_to_width > 1.15 or scan.body_part.startswith(HEAD_PARTS))

@@ -1,0 +1,140 @@
+import csv
+import io
+import json
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+from scipy import ndimage
+
+import keras_covid
+from keras_covid.cli import main
+from keras_covid.inference.card import ModelCard
+from keras_covid.inference.predictor import Predictor
+from tests.helpers import dicom_slice, save_dicom, volume, write_png, write_series
+
+
+@pytest.fixture(scope="module")
+def model(run):
+    return keras_covid.load(run)
+
+
+@pytest.fixture(scope="module")
+def gate(run):
+    """Refusals do not depend on the network."""
+    return Predictor(ModelCard.load(run), lambda images: np.full((len(images), 3), 1 / 3))
+
+
+@pytest.fixture(scope="module")
+def ill_scan(tmp_path_factory):
+    """Two slices of neck, then 16 of lung, of which three are ill."""
+    pixels = volume("normal", 50, 18)
+    pixels[:2] = np.where(pixels[:2] > -930, 30, pixels[:2])
+    pixels[8:11] = volume("covid", 50, 18)[8:11]
+    return write_series(tmp_path_factory.mktemp("scan"), pixels)
+
+
+def test_a_scan_is_not_drowned_by_its_healthy_slices(model, ill_scan):
+    (record,) = model.predict(ill_scan)
+    assert (record["status"], record["label"], record["calibrated"]) == ("ok", "covid", False)
+    assert sorted(record["most_suspicious"][:3]) == [8, 9, 10]
+    assert [each["lung"] for each in record["slices"]] == [False] * 2 + [True] * 16
+    assert sum(record["probabilities"].values()) == pytest.approx(1, abs=1e-5)
+
+
+def test_duplicated_files_and_the_export_give_the_same_answer(model, exported, ill_scan, tmp_path):
+    expected = pytest.approx(model.predict(ill_scan)[0]["probabilities"], abs=1e-5)
+    for file in ill_scan.iterdir():
+        for copy in "ab":
+            shutil.copy(file, tmp_path / f"{file.name}{copy}")
+    assert model.predict(tmp_path)[0]["probabilities"] == expected
+    assert (
+        keras_covid.load(exported.parent).predict(keras_covid.read_scans(ill_scan))[0][
+            "probabilities"
+        ]
+        == expected
+    )
+
+
+def test_images_of_mixed_sizes_get_their_own_answers_in_order(model, tmp_path):
+    labels = ["normal", "covid", "pneumonia"] * 7
+    paths = [
+        write_png(tmp_path / f"{n}.png", volume(label, n, 1, 96 + n % 2)[0])
+        for n, label in enumerate(labels)
+    ]
+    for path, record in zip(paths, model.predict(tmp_path), strict=True):
+        assert (record["input"], record["calibrated"]) == (str(path), True)
+        assert record["probabilities"] == pytest.approx(
+            model.predict(path)[0]["probabilities"], abs=1e-5
+        )
+
+
+def test_what_is_no_chest_ct_is_refused(gate, tmp_path):
+    rng = np.random.default_rng(0)
+    y, x = np.mgrid[-1:1:128j, -1:1:128j]
+    radius = np.hypot(x / 0.7, y / 0.9)
+    head = np.select(
+        [np.hypot(x, y + 0.4) < 0.2, radius < 0.82, radius < 0.94, radius < 1],
+        [-1000, 30, 1200, 30],
+        -1000,
+    )
+    save_dicom(dicom_slice(head), tmp_path / "head")
+    clouds = ndimage.gaussian_filter(rng.normal(size=(128, 128)), 6)
+    pictures = {
+        "blank": np.full((128, 128), 90),
+        "noise": rng.integers(0, 256, (128, 128)),
+        "clouds": np.interp(clouds, (clouds.min(), clouds.max()), (0, 255)),
+        "colour": np.stack([255 * (x > 0), 255 * (y > 0), 0 * x], axis=-1),
+        "tiny": np.eye(8) * 255,
+    }
+    for name, pixels in pictures.items():
+        Image.fromarray(pixels.astype("u1")).save(tmp_path / f"{name}.png")
+    records = gate.predict(tmp_path)
+    assert [
+        (record["input"], record["status"]) for record in records if record["status"] != "refused"
+    ] == []
+    assert len(records) == 6
+
+
+def test_real_files_are_answered_or_refused(gate, real_data):
+    statuses = {
+        r["input"].rsplit("/", 1)[1]: r["status"]
+        for file in (real_data / "formats").iterdir()
+        for r in gate.predict(file)
+    }
+    statuses.pop("abdomen_ras.nii.gz")  # it reaches the lungs' base
+    assert {name for name, status in statuses.items() if status != "refused"} == {
+        "chest_lps.nii.gz",
+        "chest_without_modality.dcm",
+    }
+    assert "error" not in statuses.values()
+    assert [record["status"] for record in gate.predict(real_data / "series")] == ["ok"] * 3
+
+
+def test_under_one_percent_of_real_lung_slices_are_refused(gate, real_data):
+    lesions = sorted((real_data / "covidx_ct_128" / "images").glob("*CP_*"))[::4]
+    for inputs in (lesions, real_data / "sao_paulo"):
+        assert np.mean([record["status"] != "ok" for record in gate.predict(inputs)]) < 0.01
+
+
+def test_the_command_answers_every_input_in_each_form(
+    model, run, ill_scan, tmp_path, capsys, monkeypatch
+):
+    monkeypatch.setattr("keras_covid.inference.predictor.load", lambda path: model)
+    monkeypatch.chdir(tmp_path)
+    write_png(tmp_path / "=1+1.png", volume()[0])
+    arguments = ["predict", str(run), "absent.dcm", "=1+1.png", str(ill_scan)]
+
+    assert main([*arguments, "--json"]) == 2
+    records = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+    assert records == model.predict(arguments[2:])
+    assert [record["status"] for record in records] == ["error", "ok", "ok"]
+
+    main([*arguments, "--csv", "--slices"])
+    rows = list(csv.DictReader(io.StringIO(capsys.readouterr().out)))
+    assert (len(rows), rows[1]["input"]) == (3 + 16, "'=1+1.png")
+    assert float(rows[2]["covid"]) == records[2]["probabilities"]["covid"]
+
+    assert main(["predict", str(run), str(ill_scan)]) == 0
+    assert "uncalibrated; lung in 16 of 18 slices; most suspicious: IM" in capsys.readouterr().out

@@ -1,0 +1,46 @@
+from pathlib import Path
+
+import pytest
+
+from keras_covid.cli import COMMANDS, main
+from tests.helpers import python, volume, write_png
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_loads_no_library(name):
+    result = python("-X", "importtime", "-m", f"keras_covid.{name}", "--help")
+    assert result.stdout.startswith(f"usage: keras-covid {name}")
+    assert "numpy" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("train --out run", "no data given"),
+        ("train --data absent --out run", "absent: no such file or folder"),
+        ("train --data . --out run", "no data set recognised"),
+        ("train --data phantom --model fcf --out run", "unknown model 'fcf'"),
+        ("train --data phantom --epochs 0 --out run", "epochs = 0"),
+        ("train --data phantom --weights absent --out run", "absent: no such file"),
+        ("train --config absent.toml --out run", "absent.toml: No such file"),
+        ("export absent --out base", "absent: no such folder"),
+        ("predict . scan.dcm", "not a finished run"),
+        ("audit --data absent", "absent: no such file or folder"),
+    ],
+)
+def test_a_mistake_is_one_line_and_status_2(command, message, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(command.split()) == 2
+    output = capsys.readouterr()
+    assert (output.out, len(output.err.splitlines())) == ("", 1)
+    assert message in output.err
+
+
+def test_the_serving_example_needs_only_tensorflow(exported, tmp_path):
+    example = Path(__file__).parents[1] / "serving" / "call_saved_model.py"
+    assert "keras_covid" not in example.read_text()
+    result = python(example, exported, write_png(tmp_path / "slice.png", volume("covid", 50)[1]))
+    probabilities = {
+        name: float(value) for name, value in map(str.split, result.stdout.splitlines())
+    }
+    assert max(probabilities, key=probabilities.get) == "covid", result.stderr
