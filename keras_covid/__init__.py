@@ -3,7 +3,6 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from keras_covid.backend import tune_for_cpu
 from keras_covid.errors import UserError
 
 if TYPE_CHECKING:
@@ -24,5 +23,4 @@ _MODULES = {
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    tune_for_cpu()
     return getattr(importlib.import_module(_MODULES[name]), name)

@@ -7,24 +7,19 @@ import sys
 import tempfile
 
 
-def tune_for_cpu() -> None:
-    """TensorFlow reads these when it is imported."""
-    # Keeps freed memory, instead of faulting hundreds of megabytes in again at every step.
-    os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
-    # TensorFlow leaves oneDNN off on processors without AVX-512, though it is faster there too.
-    if platform.machine() in ("x86_64", "AMD64"):
-        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
-
-
-def start_tensorflow() -> None:
-    """For commands. Anything that the user has set in the environment stands, but the back end."""
+def start_tensorflow(training: bool = False) -> None:
+    """For commands. What the user has set in the environment stands, but for the back end."""
     if "tensorflow" in sys.modules:
         return
     os.environ["KERAS_BACKEND"] = "tensorflow"
-    tune_for_cpu()
-    if "TF_CPP_MIN_LOG_LEVEL" in os.environ:
+    # Keeps freed memory, instead of faulting hundreds of megabytes in again at every step.
+    os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
+    if training and platform.machine() in ("x86_64", "AMD64"):
+        # TensorFlow leaves oneDNN off without AVX-512, where it still trains 40% faster. It must
+        # stay off for prediction there: its convolution of a single image is 200 times slower.
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+    if os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "0":
         return
-    os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
     # Its libraries write to standard error while they load, before they read that variable.
     stderr = os.dup(2)
     with tempfile.TemporaryFile() as sink:

@@ -44,7 +44,7 @@ def run(options: argparse.Namespace) -> None:
 
     started = time.monotonic()
     config = _config(options)
-    start_tensorflow()
+    start_tensorflow(training=True)
     from keras_covid.training.job import train
 
     print(_summary(train(config, options.out), options.out, time.monotonic() - started))

@@ -28,6 +28,7 @@ PROTOCOL_TAGS = (
 MODALITY_NOTES = {"CR": " (a radiograph)", "DX": " (a radiograph)", "SR": " (a report)"}
 
 # Anonymisers leave invalid UIDs and dates. pydicom's warnings about them quote the values.
+pydicom.config.settings.reading_validation_mode = pydicom.config.IGNORE
 warnings.filterwarnings("ignore", module="pydicom")
 
 

@@ -1,6 +1,6 @@
 """Refuses what is not axial chest CT, since a classifier would answer for anything.
 
-The limits are rules of thumb, set just outside the range of COVIDx CT's training slices.
+The limits are rules of thumb, set outside the range of real slices with and without contrast.
 """
 
 import numpy as np
@@ -53,7 +53,7 @@ def _looks_like_a_body(densities: np.ndarray, body: np.ndarray, core: np.ndarray
         return False
     tissue = densities[core]
     return bool(
-        np.mean(np.abs(tissue - np.median(tissue)) < 0.1) > 0.5
+        np.mean(np.abs(tissue - np.median(tissue)) < 0.2) > 0.78
         and tissue.std() < 0.17
         and np.mean((densities > 0.3) & (densities < 0.8)) < 0.4
         and body[36:58, 28:36].mean() > 0.45  # the spine

@@ -121,7 +121,7 @@ class Predictor:
         classes = self.card.classes
         return {
             "label": classes[probabilities.argmax()],
-            "probabilities": dict(zip(classes, probabilities.round(7).tolist(), strict=True)),
+            "probabilities": dict(zip(classes, probabilities.tolist(), strict=True)),
         }
 
 

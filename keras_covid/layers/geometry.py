@@ -18,7 +18,7 @@ def _weights(start: Tensor, stop: Tensor, length: Tensor, size: int, cubic: bool
     weights = ops.relu(1 - distance)
     if cubic:  # Catmull-Rom
         tail = ops.relu(2 - distance)
-        weights = (tail - 1) * tail * tail / 2 - 2 * (weights - 1) * weights * weights
+        weights = (tail - 1) * tail * tail / 2 + (1 - 2 * weights) * weights * weights
     return weights / ops.sum(weights, axis=-1, keepdims=True)
 
 

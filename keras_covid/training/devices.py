@@ -1,5 +1,6 @@
 """Which devices train, and in what precision."""
 
+from functools import cache
 from pathlib import Path
 
 import tensorflow as tf
@@ -7,6 +8,7 @@ import tensorflow as tf
 from keras_covid.training.config import Precision
 
 
+@cache  # a second MirroredStrategy would reuse the first one's keys for its all-reduces
 def default_strategy() -> tf.distribute.Strategy:
     """Mirrored over all visible GPUs. With none, over the logical CPUs: normally just one."""
     devices = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")

@@ -51,7 +51,7 @@ def test_it_flags_planted_shortcuts_and_no_others(tmp_path):
         write_png(tmp_path / "fair" / label / f"p{seed}.png", volume("normal", seed, 1)[0])
         write_png(
             tmp_path / "files" / label / f"p{seed}.{'png' if seed % 2 else 'jpg'}",
-            volume("normal", seed, 1, 96 + seed % 2)[0],
+            volume("normal", seed, 1)[0, seed % 2 :],
         )
         write_series(
             tmp_path / "tags" / label / f"p{seed}",

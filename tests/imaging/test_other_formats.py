@@ -11,7 +11,7 @@ from PIL import Image
 
 from keras_covid import UserError, read_scans
 from keras_covid.imaging import files
-from tests.helpers import volume, write_png, write_series
+from tests.helpers import dicom_slice, save_dicom, volume, write_png
 
 VOLUME = volume()
 
@@ -32,7 +32,9 @@ def test_nifti_in_every_orientation(tmp_path, axes):
 
 @pytest.mark.skipif(not shutil.which("dcm2niix"), reason="dcm2niix is not installed")
 def test_dcm2niix_gives_the_same_scan(tmp_path):
-    write_series(tmp_path / "dicom", VOLUME, SeriesNumber=1, Manufacturer="SIEMENS")
+    for index, image in enumerate(VOLUME):
+        data = dicom_slice(image, -2 * index, InstanceNumber=index + 1, SeriesNumber=1)
+        save_dicom(data, tmp_path / "dicom" / str(index))
     (tmp_path / "nifti").mkdir()
     subprocess.run(["dcm2niix", "-o", tmp_path / "nifti", tmp_path / "dicom"], check=True)
     assert_array_equal(read_scans(tmp_path / "nifti")[0].pixels, VOLUME)

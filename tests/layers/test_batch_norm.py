@@ -5,6 +5,7 @@ import tensorflow as tf
 from numpy.testing import assert_allclose
 
 from keras_covid.layers.batch_norm import BatchNorm
+from keras_covid.training.devices import default_strategy
 from tests.helpers import randomise
 
 IMAGES = np.random.default_rng(0).normal(2, 3, (4, 2, 2, 5)).astype("float32")
@@ -19,7 +20,7 @@ def built(layer):
 @pytest.mark.parametrize("replicas", [1, 2])
 def test_it_equals_stock_batch_norm_on_the_whole_batch(replicas):
     stock = built(keras.layers.BatchNormalization(momentum=0.9, epsilon=1e-5))
-    strategy = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"][:replicas])
+    strategy = default_strategy() if replicas == 2 else tf.distribute.get_strategy()
     with strategy.scope():
         layer = built(BatchNorm())
     parts = strategy.experimental_distribute_values_from_function(

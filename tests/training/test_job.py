@@ -136,8 +136,9 @@ sys.exit(main(sys.argv[1:]))
     assert "Balanced accuracy on validation slices" in resumed.stdout
     for noise in ("WARNING", "oneDNN", "cuda", "Warning", PLANTED_NAME):
         assert noise not in resumed.stderr
-    assert same_weights(reference, tmp_path / "run")
-    assert history(reference) == history(tmp_path / "run")
+    python("-m", "keras_covid.train", "--config", config, "--out", tmp_path / "unbroken")
+    assert same_weights(tmp_path / "unbroken", tmp_path / "run")
+    assert history(tmp_path / "unbroken") == history(tmp_path / "run")
     assert not list((tmp_path / "run").rglob(".partial*"))
 
 

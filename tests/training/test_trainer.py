@@ -112,6 +112,7 @@ def test_updates_equal_keras_own_optimizers(kind):
 def test_the_transformer_branch_alone_gets_its_own_rate():
     config = tiny_config("unused", model={"num_classes": 3}, training={"transformer_rate": 0.25})
     trainer = trainer_for(config)
+    randomise(trainer.network)
     steps = {
         w.path: np.abs(m).max()
         for w, m in zip(trainer.network.weights, changes(trainer)[1], strict=True)
