@@ -1,5 +1,6 @@
 """Starts TensorFlow at its fastest, and without its log noise."""
 
+import ctypes
 import logging
 import os
 import platform
@@ -12,8 +13,8 @@ def start_tensorflow(training: bool = False) -> None:
     if "tensorflow" in sys.modules:
         return
     os.environ["KERAS_BACKEND"] = "tensorflow"
-    # Keeps freed memory, instead of faulting hundreds of megabytes in again at every step.
-    os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
+    if platform.libc_ver()[0] == "glibc":
+        _keep_freed_memory()
     if training and platform.machine() in ("x86_64", "AMD64"):
         # TensorFlow leaves oneDNN off without AVX-512, where it still trains 40% faster. It must
         # stay off for prediction there: its convolution of a single image is 200 times slower.
@@ -33,3 +34,10 @@ def start_tensorflow(training: bool = False) -> None:
             os.close(stderr)
     for name in ("tensorflow", "absl"):
         logging.getLogger(name).setLevel(logging.ERROR)
+
+
+def _keep_freed_memory() -> None:
+    """Otherwise each batch hands hundreds of megabytes back, and faults them in again."""
+    trim_threshold, top_pad, mmap_max = -1, -2, -4  # from malloc.h
+    for option, value in ((trim_threshold, 2**31 - 1), (top_pad, 2**27), (mmap_max, 0)):
+        ctypes.CDLL(None).mallopt(option, value)

@@ -35,9 +35,9 @@ def run(options: argparse.Namespace) -> int:
     _, card = find_model(options.model)  # a mistake shows before TensorFlow has loaded
     start_tensorflow()
     from tabulate import tabulate
-    from tqdm import tqdm
 
     from keras_covid.inference.predictor import load
+    from keras_covid.progress import progress_bar
     from keras_covid.storage import write_csv
 
     if card.synthetic:
@@ -46,7 +46,7 @@ def run(options: argparse.Namespace) -> int:
 
     def records() -> Iterator[Record]:
         found = load(options.model).records(options.inputs, options.hu_offset, bool(options.stack))
-        for record in tqdm(found, unit=" scans", delay=10, leave=False, disable=None):
+        for record in progress_bar(found, unit=" scans", delay=10, disable=None):
             statuses.add(record["status"])
             yield record
 

@@ -7,6 +7,7 @@ alone, and a stopped build goes on from the shards that it finished.
 import hashlib
 import json
 import os
+import time
 import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +16,6 @@ from pathlib import Path
 
 import numpy as np
 from filelock import FileLock
-from tqdm import tqdm
 
 from keras_covid import storage
 from keras_covid.data import fingerprints
@@ -23,10 +23,12 @@ from keras_covid.data.dataset import Dataset, Item
 from keras_covid.errors import UserError
 from keras_covid.imaging.scan import LeftOut
 from keras_covid.layers.window import windowed_chunks
+from keras_covid.progress import progress_bar
 
 VERSION = 1  # raise it with any change to what a record holds, preprocessing included
 SHARD_ITEMS = 256  # on average
 MAX_WORKERS = 8
+STALE_SECONDS = 14 * 24 * 3600
 STATISTICS = (
     "mean",
     "spread",
@@ -104,8 +106,8 @@ def build_store(dataset: Dataset, name: str, preprocess: Preprocess | None = Non
     size = preprocess.size if preprocess else 0
     record = np.dtype([*SUMMARY, ("pixels", "u1", (size, size))])
     folder = storage.cache_root() / f"slices-{_hash([VERSION, name, size, dataset.hu_offset])}"
-    folder.mkdir(exist_ok=True)
-    progress = tqdm(total=len(dataset.items), desc="Reading", unit=" files", delay=2, leave=False)
+    folder.mkdir(mode=0o700, exist_ok=True)
+    progress = progress_bar(total=len(dataset.items), desc="Reading", unit=" items", delay=2)
 
     def load(items: list[Item]) -> Shard:
         shard = _shard(
@@ -117,11 +119,18 @@ def build_store(dataset: Dataset, name: str, preprocess: Preprocess | None = Non
     with FileLock(folder / ".lock"), progress:
         with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_WORKERS)) as pool:
             shards = list(pool.map(load, _cut(dataset.items)))
-        current = {shard.path.stem for shard in shards} | {".lock"}
-        for path in folder.iterdir():
-            if path.stem not in current:
-                storage.remove(path)
+        _prune(folder, {".lock", *(shard.path.stem for shard in shards)})
     return SliceStore(dataset.items, shards, record)
+
+
+def _prune(folder: Path, current: set[str]) -> None:
+    """Another run may still be reading an outdated shard, so it stays for a while."""
+    now = time.time()
+    for path in folder.iterdir():
+        if path.stem in current:
+            path.touch()
+        elif path.name.startswith(storage.PARTIAL) or now - path.stat().st_mtime > STALE_SECONDS:
+            storage.remove(path)
 
 
 def _hash(value: object) -> str:

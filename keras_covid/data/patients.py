@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 from collections import defaultdict
+from collections.abc import Hashable
 
 from keras_covid.data.dataset import Item
 
@@ -24,8 +25,10 @@ SOURCE_NAMES = re.compile(
     """,
     re.VERBOSE,
 )
+# A lone `p12.png` may be picture 12, so a short prefix counts only with more of a name after it.
 EVERYDAY_NAMES = re.compile(
-    r"(?:^|[-_ ])((?:patient|pat|pt|p|case|subject|sub)[-_ ]?\d+)[-_ .]", re.IGNORECASE
+    r"(?:^|[-_ ])((?:patient|case|subject)[-_ ]?\d+(?=[-_ .])|(?:pat|pt|p|sub)[-_ ]?\d+(?=[-_ ]))",
+    re.IGNORECASE,
 )
 PLACEHOLDERS = re.compile(
     r"[\W_]*|anon(ym\w*?)?[\W_]*(patient|id)?|unknown|none|null|nan|n/?a|removed|de-?identified|x+",
@@ -53,23 +56,30 @@ def pseudonym(*identifiers: str) -> str:
     return "anon-" + hashlib.scrypt(secret, salt=b"keras_covid", n=1024, r=8, p=1, dklen=8).hex()
 
 
-def usable_ids(stated: list[tuple[str, str]]) -> list[str]:
-    """Each (site, ID)'s ID, or "" if it is a placeholder or the only one that its site uses."""
-    by_site = defaultdict(list)
-    for site, value in stated:
+def usable_ids(stated: list[tuple[str, str, Hashable]]) -> list[str]:
+    """The ID of each (site, ID, case), or "" for a placeholder or a constant.
+
+    A constant is the only ID that its site uses, although the cases there (labels, say) differ.
+    """
+    ids, cases = defaultdict(set), defaultdict(set)
+    for site, value, case in stated:
         if not PLACEHOLDERS.fullmatch(value):
-            by_site[site].append(value)
-    constant = {site for site, ids in by_site.items() if len(ids) > 1 and len(set(ids)) == 1}
+            ids[site].add(value)
+            cases[site].add(case)
+    constant = {site for site in ids if len(ids[site]) == 1 and len(cases[site]) > 1}
     return [
-        "" if site in constant or PLACEHOLDERS.fullmatch(value) else value for site, value in stated
+        "" if site in constant or PLACEHOLDERS.fullmatch(value) else value
+        for site, value, _ in stated
     ]
 
 
 def identify_from_headers(items: list[Item]) -> None:
     """Gives items their DICOM patient's pseudonym, or ties them to others that share it."""
+    items = [item for item in items if item.source.acquisition.tags]
     headers = [item.source.acquisition for item in items]
-    patients = usable_ids([(header.site, header.patient) for header in headers])
-    studies = usable_ids([("", header.study) for header in headers])
+    labelled = list(zip(headers, (item.label for item in items), strict=True))
+    patients = usable_ids([(h.site, h.patient, (h.study, label)) for h, label in labelled])
+    studies = usable_ids([("", header.study, label) for header, label in labelled])
     known: dict[tuple[str, str], str] = {}
     for item, header, patient, study in zip(items, headers, patients, studies, strict=True):
         if patient and (header.site, patient) not in known:

@@ -16,9 +16,7 @@ from keras_covid.imaging.scan import Scan, ScanSource, check_size, unreadable
 
 def find_series(headers: Iterable[Header]) -> list[ScanSource]:
     series = _grouped(headers, lambda header: header.series)
-    # Anonymisers give many scans one UID, and scanners put several passes in one series.
-    for key in (_folder, lambda header: header.acquisition_number):
-        series = [part for whole in series for part in _untangled(whole, key)]
+    series = [part for whole in series for scan in _by_folder(whole) for part in _by_pass(scan)]
     names = [_name(members) for members in series]
     shared = {name for name, count in Counter(names).items() if count > 1}
     numbers: Counter[str] = Counter()
@@ -48,18 +46,21 @@ def _grouped(headers: Iterable[Header], key: Callable[[Header], Hashable]) -> li
     return list(groups.values())
 
 
-def _untangled(series: list[Header], key: Callable[[Header], Hashable]) -> list[list[Header]]:
-    """The series cut by `key`, if its parts repeat one another's positions or numbers."""
-    parts = _grouped(series, key)
-    for mark in (lambda header: header.depths, lambda header: header.instance):
-        marks = [{mark(header) for header in part} - {None, ()} for part in parts]
-        if sum(map(len, marks)) > len(set().union(*marks)):
-            return parts
-    return [series]
+def _by_folder(series: list[Header]) -> list[list[Header]]:
+    """Anonymisers give many scans one UID. Folders that repeat one another hold different scans."""
+    parts = _grouped(series, lambda header: os.path.dirname(header.file.name))
+    return parts if _repeats(parts, "depths") or _repeats(parts, "instance") else [series]
 
 
-def _folder(header: Header) -> str:
-    return os.path.dirname(header.file.name)
+def _by_pass(series: list[Header]) -> list[list[Header]]:
+    """Acquisitions are separate scans if they cover the same ground, not if they only adjoin."""
+    parts = _grouped(series, lambda header: header.acquisition_number)
+    return parts if _repeats(parts, "depths") > 0.3 * len(series) else [series]
+
+
+def _repeats(parts: list[list[Header]], field: str) -> int:
+    values = [{getattr(header, field) for header in part} - {None, ()} for part in parts]
+    return sum(map(len, values)) - len(set().union(*values))
 
 
 def _name(series: list[Header]) -> str:

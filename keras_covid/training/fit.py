@@ -2,7 +2,6 @@
 
 import logging
 import math
-import sys
 import time
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import numpy as np
 from tqdm import tqdm
 
 from keras_covid.errors import TrainingError
+from keras_covid.progress import progress_bar
 from keras_covid.training.batches import Batches
 from keras_covid.training.checkpoints import Checkpoints, Progress
 from keras_covid.training.config import TrainingConfig
@@ -63,16 +63,7 @@ class Fit:
     def train(self) -> Progress:
         """Leaves the kept epoch's weights in the network."""
         progress = self.progress
-        interval = 0.5 if sys.stderr.isatty() else 30  # a log file gets a line for each refresh
-        with tqdm(
-            total=self.total,
-            initial=progress.step,
-            unit="step",
-            mininterval=interval,
-            maxinterval=interval,
-            leave=False,
-            smoothing=0.05,
-        ) as bar:
+        with progress_bar(total=self.total, initial=progress.step, unit="step") as bar:
             for epoch in range(len(progress.history) + 1, self.epochs + 1):
                 bar.set_description(f"Epoch {epoch}/{self.epochs}", refresh=False)
                 self._train_epoch(epoch, bar)

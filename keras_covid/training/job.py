@@ -39,8 +39,6 @@ def train(
     dataset = open_dataset(config.data)
     run = RunFolder(out)
     with run.claim():
-        state = {"asked": config.as_dict()}
-        run.require_same("asked", state["asked"])
         if (
             isinstance(config.model, CNNConfig)
             and config.model.weights != "none"
@@ -51,14 +49,13 @@ def train(
         bag_size = config.training.bag_size if data.corpus.labels_scans else 1
         sizes = len(data.corpus.classes), len(data.items_in(TRAIN)), bag_size
         config = config.fitted(*sizes, strategy.num_replicas_in_sync)
-        state["found"] = {"data_digest": data.digest(), "batch_size": config.training.batch_size}
-        run.require_same("found", state["found"])
+        run.require_same(config, data)
         if run.finished:
             log.info("This run is finished already")
             return ModelCard.load(out)
         _describe(data, warn=not run.started)
         if not run.started:
-            run.begin(state, config, data)
+            run.begin(config, data)
         network, progress = _fit(config, data, run, strategy)
         card = _card(config, data, progress)
         with storage.atomic(out / MODEL) as partial:

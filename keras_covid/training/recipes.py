@@ -31,7 +31,7 @@ DEFAULT: Values = {
         "balance": True,
         "keep": "best",
     },
-    "augment": {"flip": True, "zoom": 0.25, "sharpness": 1, "noise": 0.06, "window": 0.7},
+    "augment": {"flip": True, "zoom": 0.25, "sharpness": 1, "noise": 0.06, "window": 0.35},
 }
 # VGG has no batch norm to absorb large steps.
 DEFAULT_FOR_VGG = {"learning_rate": 1e-4, "transformer_rate": 1}

@@ -19,7 +19,7 @@ from keras_covid.training.config import RunConfig
 LOCK = ".lock"
 STATE = "run.json"
 # These may change between two sittings: the result does not depend on them.
-FREE = {"data.path", "data.skip_unreadable", "training.checkpoint_minutes"}
+FREE = {"format_version", "data.path", "data.skip_unreadable", "training.checkpoint_minutes"}
 
 
 class RunFolder:
@@ -52,14 +52,13 @@ class RunFolder:
                 storage.remove(leftover)
             yield
 
-    def require_same(self, section: str, values: dict[str, Any]) -> None:
-        """Raises unless this section of the stored state has these values."""
+    def require_same(self, config: RunConfig, data: SplitCorpus) -> None:
         if not self.started:
             return
-        state = json.loads((self.path / STATE).read_text(encoding="utf-8"))
-        if state["format_version"] > FORMAT_VERSION:
+        stored = json.loads((self.path / STATE).read_text(encoding="utf-8"))
+        if stored["format_version"] > FORMAT_VERSION:
             raise UserError(f"{self.path}: written by a newer keras_covid; upgrade to open it")
-        old, new = _flat(state[section]), _flat(values)
+        old, new = _flat(stored), _flat(_state(config, data))
         changes = [
             "the data"
             if name == "data_digest"
@@ -74,15 +73,17 @@ class RunFolder:
                 "choose another --out"
             )
 
-    def begin(self, state: dict[str, Any], config: RunConfig, data: SplitCorpus) -> None:
-        storage.write_text(
-            self.path / STATE, json.dumps({"format_version": FORMAT_VERSION} | state, indent=2)
-        )
+    def begin(self, config: RunConfig, data: SplitCorpus) -> None:
+        storage.write_text(self.path / STATE, json.dumps(_state(config, data), indent=2))
         storage.remove(self.path / "tensorboard")  # of an attempt that reached no checkpoint
         storage.write_text(self.path / "config.toml", tomli_w.dumps(config.as_dict()))
         storage.save_csv(self.path / "split.csv", data.rows())
         left_out = [(each.name, each.reason) for each in data.corpus.left_out]
         storage.save_csv(self.path / "left_out.csv", [("input", "reason"), *left_out])
+
+
+def _state(config: RunConfig, data: SplitCorpus) -> dict[str, Any]:
+    return {"format_version": FORMAT_VERSION, "data_digest": data.digest(), **config.as_dict()}
 
 
 def _flat(values: dict[str, Any]) -> dict[str, Any]:

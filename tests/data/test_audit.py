@@ -33,16 +33,16 @@ def test_it_names_a_person_across_splits_despite_another_size_window_and_format(
     (tmp_path / "test" / "covid").mkdir(parents=True)
     original = Image.open(phantoms / "covid" / "synthetic-covid-3" / "1.png")
     original.point(lambda grey: 20 + 0.8 * grey).resize((200, 200)).save(
-        tmp_path / "test" / "covid" / "p900.jpg"
+        tmp_path / "test" / "covid" / "patient900.jpg"
     )
     assert main(["audit", "--data", str(tmp_path), "--json"]) == 0
     found = json.loads(capsys.readouterr().out)
-    assert found["same_person"] == [["p900", "synthetic-covid-3"]]
+    assert found["same_person"] == [["patient900", "synthetic-covid-3"]]
     assert found["across_splits"] == [
-        {"patients": ["p900", "synthetic-covid-3"], "splits": ["train", "test"]}
+        {"patients": ["patient900", "synthetic-covid-3"], "splits": ["train", "test"]}
     ]
     main(["audit", "--data", str(tmp_path)])
-    assert "p900, synthetic-covid-3: train and test" in capsys.readouterr().out
+    assert "patient900, synthetic-covid-3: train and test" in capsys.readouterr().out
 
 
 def test_it_flags_planted_shortcuts_and_no_others(tmp_path):

@@ -173,6 +173,7 @@ def test_class_folders_take_patients_from_names_and_folders(tmp_path):
     [
         ([("A", "1"), ("A", "2"), ("A", "1")], 2),
         ([("A", "1"), ("B", "1"), ("B", "2")], 3),
+        ([("A", "1"), ("B", "2"), ("A", "1")], 2),
         ([("A", "7"), ("A", "7"), ("A", "7")], 0),
         ([("A", ""), ("A", "Anonymous"), ("A", "ANON")], 0),
     ],
@@ -200,7 +201,7 @@ MANIFESTS = {
     "Training;x\\a.png;007;covid\r\n;;;\r\n"
     'Validation;"x\\b.png";P2; normal \r\nTRAIN;./x/c.png;7.0;COVID\r\n',
     "tabs.tsv": "image\tdiagnosis\tsubject\tset\n"
-    "x/a.png\tcovid\t7\ttrain\nx/b.png\tnormal\tp2\tval\nx/c.png\tcovid\t7\ttrain",
+    "a.png\tcovid\t7\ttrain\nx/b.png\tnormal\tp2\tval\nx/c.png\tcovid\t7\ttrain",
     "book.xlsx": [
         ["Our study"],
         [],

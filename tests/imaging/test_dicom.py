@@ -162,6 +162,15 @@ def test_scans_that_an_anonymiser_gave_one_uid_stay_apart(tmp_path):
     assert_array_equal([scan.pixels for scan in read_scans(tmp_path)], [VOLUME, other])
 
 
+@pytest.mark.parametrize(("second_starts_at", "sizes"), [(0, [4, 4]), (3, [8])])
+def test_acquisitions_are_apart_only_if_they_overlap(tmp_path, second_starts_at, sizes):
+    for number, start in enumerate((0, second_starts_at), start=1):
+        for index, image in enumerate(VOLUME):
+            data = dicom_slice(image, start + index, AcquisitionNumber=number, InstanceNumber=index)
+            save_dicom(data, tmp_path / f"{number}-{index}")
+    assert [len(scan.pixels) for scan in read_scans(tmp_path)] == sizes
+
+
 def test_without_positions_instance_numbers_give_the_order(tmp_path):
     for index, image in enumerate(VOLUME):
         save_dicom(

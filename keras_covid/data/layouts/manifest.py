@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections import defaultdict
+from functools import cache
 from pathlib import Path
 
 from keras_covid.data.config import DataConfig
@@ -9,6 +11,7 @@ from keras_covid.data.dataset import SPLIT_NAMES, Dataset, Item
 from keras_covid.data.layouts.tables import Row, read_table, tables_in
 from keras_covid.data.patients import patient_in_name, usable_ids
 from keras_covid.errors import UserError
+from keras_covid.imaging.files import walk
 from keras_covid.imaging.reader import find_scans
 
 COLUMNS = {
@@ -48,11 +51,19 @@ def read(path: Path, config: DataConfig) -> Dataset | None:
         for table in tables
         for number, row in tables[table]
     ]
-    patients = usable_ids([(row.get("site", "").casefold(), _patient(row)) for *_, row in rows])
+    patients = usable_ids(
+        [
+            (row.get("site", "").casefold(), _patient(row), row["label"].casefold())
+            for *_, row in rows
+        ]
+    )
+    by_name = cache(lambda: _unique_names(path if path.is_dir() else path.parent))
     items, left_out = [], []
     for (table, number, row), patient in zip(rows, patients, strict=True):
         _check(row, f"{table}, row {number}")
         file = os.path.normpath(table.parent / os.path.expanduser(row["path"].replace("\\", "/")))
+        if not os.path.lexists(file):  # a bare name, of a file in some folder below
+            file = by_name().get(row["path"], file)
         found = find_scans(file, config.stack)
         if patient and row.get("site"):
             patient = f"{row['site'].casefold()}/{patient}"
@@ -63,6 +74,13 @@ def read(path: Path, config: DataConfig) -> Dataset | None:
             for source in found.sources
         ]
     return Dataset("manifest", items, left_out)
+
+
+def _unique_names(folder: Path) -> dict[str, str]:
+    places = defaultdict(list)
+    for file in walk(str(folder)):
+        places[os.path.basename(file.path)].append(file.path)
+    return {name: paths[0] for name, paths in places.items() if len(paths) == 1}
 
 
 def _check(row: Row, where: str) -> None:
