@@ -1,6 +1,7 @@
 """Writes a run's model as BASE/<version>/, a SavedModel for TF Serving, and prints that path."""
 
 import argparse
+import os
 from pathlib import Path
 
 from keras_covid import cli
@@ -18,6 +19,7 @@ def run(options: argparse.Namespace) -> None:
     from keras_covid.inference.card import ModelCard
 
     ModelCard.load(options.run)  # a mistake shows before TensorFlow has loaded
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""  # a GPU adds nothing here, and may be training
     start_tensorflow()
     from keras_covid.deploy.saved_model import export
 

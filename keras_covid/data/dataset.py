@@ -30,7 +30,7 @@ class Item:
     patient: str = ""  # empty if unknown
     split: Split | None = None
     box: tuple[int, int, int, int] | None = None  # xmin, ymin, xmax, ymax
-    tie: str = ""  # items that share one are kept in one split, even without a patient ID
+    ties: tuple[str, ...] = ()  # items that share one stay in one split, whatever their IDs
 
 
 @dataclass

@@ -4,7 +4,8 @@ import hashlib
 import os
 import re
 from collections import defaultdict
-from collections.abc import Hashable
+from functools import cache
+from typing import NamedTuple
 
 from keras_covid.data.dataset import Item
 
@@ -30,6 +31,7 @@ EVERYDAY_NAMES = re.compile(
     r"(?:^|[-_ ])((?:patient|case|subject)[-_ ]?\d+(?=[-_ .])|(?:pat|pt|p|sub)[-_ ]?\d+(?=[-_ ]))",
     re.IGNORECASE,
 )
+MOST_STUDIES = 3  # under a site's only ID, if that is to pass for one patient
 PLACEHOLDERS = re.compile(
     r"[\W_]*|anon(ym\w*?)?[\W_]*(patient|id)?|unknown|none|null|nan|n/?a|removed|de-?identified|x+",
     re.IGNORECASE,
@@ -41,13 +43,12 @@ def patient_in_name(path: str) -> str:
     if found := SOURCE_NAMES.match(name):
         return next(filter(None, found.groups()))
     found = EVERYDAY_NAMES.search(name)
-    return found[1].casefold() if found else ""
+    return re.sub(r"[-_ ]?0*(?=\d)", "", found[1].casefold(), count=1) if found else ""
 
 
-def person_of(patient: str) -> str:
+def person_ties(patient: str) -> tuple[str, ...]:
     """COVIDx CT lists one person's second scan from TCIA under an ID of its own."""
-    found = re.match(r"volume-covid19-A-\d+", patient)
-    return found[0] if found else ""
+    return tuple(re.findall(r"^volume-covid19-A-\d+", patient))
 
 
 def pseudonym(*identifiers: str) -> str:
@@ -56,34 +57,39 @@ def pseudonym(*identifiers: str) -> str:
     return "anon-" + hashlib.scrypt(secret, salt=b"keras_covid", n=1024, r=8, p=1, dklen=8).hex()
 
 
-def usable_ids(stated: list[tuple[str, str, Hashable]]) -> list[str]:
-    """The ID of each (site, ID, case), or "" for a placeholder or a constant.
+class Stated(NamedTuple):
+    """An ID as a header or a table gives it, and what came with it."""
 
-    A constant is the only ID that its site uses, although the cases there (labels, say) differ.
+    id: str
+    label: str
+    site: str = ""
+    study: str = ""
+
+
+def usable_ids(stated: list[Stated]) -> list[str]:
+    """Each ID, or "" for a placeholder or a constant.
+
+    A constant is the only ID that its site uses, for more labels or studies than one patient has.
     """
-    ids, cases = defaultdict(set), defaultdict(set)
-    for site, value, case in stated:
-        if not PLACEHOLDERS.fullmatch(value):
-            ids[site].add(value)
-            cases[site].add(case)
-    constant = {site for site in ids if len(ids[site]) == 1 and len(cases[site]) > 1}
-    return [
-        "" if site in constant or PLACEHOLDERS.fullmatch(value) else value
-        for site, value, _ in stated
-    ]
+    sites = defaultdict(set)
+    for each in stated:
+        if not PLACEHOLDERS.fullmatch(each.id):
+            sites[each.site].add(each)
+    usable = set()
+    for entries in sites.values():
+        ids, labels, _, studies = (len(set(column)) for column in zip(*entries, strict=True))
+        if ids > 1 or (labels == 1 and studies <= MOST_STUDIES):
+            usable |= entries
+    return [each.id if each in usable else "" for each in stated]
 
 
 def identify_from_headers(items: list[Item]) -> None:
-    """Gives items their DICOM patient's pseudonym, or ties them to others that share it."""
-    items = [item for item in items if item.source.acquisition.tags]
-    headers = [item.source.acquisition for item in items]
-    labelled = list(zip(headers, (item.label for item in items), strict=True))
-    patients = usable_ids([(h.site, h.patient, (h.study, label)) for h, label in labelled])
-    studies = usable_ids([("", header.study, label) for header, label in labelled])
-    known: dict[tuple[str, str], str] = {}
-    for item, header, patient, study in zip(items, headers, patients, studies, strict=True):
-        if patient and (header.site, patient) not in known:
-            known[header.site, patient] = pseudonym(header.site, patient)
-        item.tie = item.tie or (known[header.site, patient] if patient else study)
-        if patient and not item.patient:
-            item.patient = item.tie
+    """Ties the items of one DICOM patient or study, and names those without an ID by pseudonym."""
+    pairs = [(item, item.source.acquisition) for item in items if item.source.acquisition.tags]
+    patients = usable_ids([Stated(h.patient, item.label, h.site, h.study) for item, h in pairs])
+    studies = usable_ids([Stated(h.study, item.label) for item, h in pairs])
+    remembered = cache(pseudonym)
+    for (item, header), patient, study in zip(pairs, patients, studies, strict=True):
+        name = remembered(header.site, patient) if patient else ""
+        item.patient = item.patient or name
+        item.ties += tuple(filter(None, (name, study)))

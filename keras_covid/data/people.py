@@ -21,25 +21,21 @@ class People:
 def find_people(store: SliceStore) -> People:
     items = store.items
     patient_level = all(item.patient for item in items)
-    by_patient = _first_with_same(item.patient for item in items)
-    by_tie = _first_with_same(item.tie for item in items)
+    by_patient = _first_with_same((index, item.patient) for index, item in enumerate(items))
+    by_tie = _first_with_same((index, tie) for index, item in enumerate(items) for tie in item.ties)
     item_of = store.item_of_slice()
     threshold = fingerprints.SAME_IMAGE if patient_level else fingerprints.SAME_SCAN
-    pairs = fingerprints.similar_pairs(store.column("fingerprint"), by_patient[item_of], threshold)
+    owners = by_patient[item_of, 1]
+    pairs = fingerprints.similar_pairs(store.column("fingerprint"), owners, threshold)
     twins = np.unique(item_of[pairs], axis=0)
 
-    each = np.arange(len(items))
-    links = (
-        np.concatenate([each, each, twins[:, 0]]),
-        np.concatenate([by_patient, by_tie, twins[:, 1]]),
-    )
-    graph = coo_matrix((np.ones(len(links[0]), dtype=bool), links), shape=(len(items),) * 2)
+    links = np.concatenate([by_patient, by_tie, twins])
+    graph = coo_matrix((np.ones(len(links), dtype=bool), links.T), shape=(len(items),) * 2)
     return People(connected_components(graph, directed=False)[1], twins, patient_level)
 
 
-def _first_with_same(keys: Iterable[str]) -> np.ndarray:
-    """For each key the index where it first comes. An empty key is like no other."""
+def _first_with_same(keyed: Iterable[tuple[int, str]]) -> np.ndarray:
+    """Pairs each item with the first that has its key. An empty key is like no other."""
     first: dict[str, int] = {}
-    return np.array(
-        [first.setdefault(key, index) if key else index for index, key in enumerate(keys)]
-    )
+    pairs = [(index, first.setdefault(key, index) if key else index) for index, key in keyed]
+    return np.array(pairs, dtype=int).reshape(-1, 2)

@@ -18,6 +18,8 @@ from keras_covid.imaging.scan import LeftOut
 
 log = logging.getLogger(__name__)
 
+MOST_UNCHECKED_CLASSES = 10
+
 
 @dataclass(frozen=True)
 class Corpus:
@@ -78,6 +80,12 @@ def prepare(dataset: Dataset, config: DataConfig, preprocess: Preprocess) -> Spl
     if len(dataset.classes) < 2 and not dataset.left_out:
         found = ", ".join(dataset.classes) or "none"
         raise UserError(f"{config.path}: training needs two classes or more, but found {found}")
+    unnamed = dataset.layout == "class folders" and not all(item.patient for item in dataset.items)
+    if unnamed and len(dataset.classes) > MOST_UNCHECKED_CLASSES:
+        raise UserError(
+            f"{config.path}: its {len(dataset.classes)} folders look like patients, not classes, and "
+            "class names go into the export; give the folder above it, or a manifest"
+        )
     healthy = healthy_class(dataset.classes, config.healthy_class)
     corpus = decode(dataset, config, preprocess)
     damaged = [problem for problem in corpus.left_out if problem.damaged]

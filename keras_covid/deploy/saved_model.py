@@ -24,8 +24,11 @@ def export(run: Path, base: Path) -> Path:
     base.mkdir(parents=True, exist_ok=True)
     # TF Serving picks up any folder with a numeric name, even a half-written one.
     with storage.scratch(base, "export") as partial:
-        write_saved_model(classifier, partial)
-        (partial / EXPORT_EXTRAS).mkdir()
+        (partial / EXPORT_EXTRAS).mkdir(parents=True)
+        try:
+            write_saved_model(classifier, partial)
+        except tf.errors.ResourceExhaustedError:
+            raise UserError(f"{base}: no space left") from None
         card.save(partial / EXPORT_EXTRAS)
         difference = verify(partial, classifier)
         log.info("TensorFlow's C++ loader runs it, and agrees with Keras to %.0e", difference)

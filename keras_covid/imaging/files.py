@@ -80,9 +80,9 @@ def walk(path: str) -> Iterator[File]:
             yield File(folder)  # opening it fails too, and is reported like any unreadable file
             continue
         entries = [entry for entry in entries if not is_hidden(entry.name)]
-        pending += [entry.path for entry in reversed(entries) if entry.is_dir()]
+        pending += [entry.path for entry in reversed(entries) if os.path.isdir(entry)]
         # A broken link is reported as missing. A pipe or a device would block its reader.
-        yield from (File(e.path) for e in entries if e.is_file() or not os.path.exists(e.path))
+        yield from (File(e.path) for e in entries if os.path.isfile(e) or not os.path.exists(e))
 
 
 def members(file: File) -> list[File]:

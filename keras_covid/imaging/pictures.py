@@ -36,6 +36,10 @@ def _pages(file: File, num_files: int) -> list[tuple[np.ndarray, bool]]:
             raise UserError(f"not a readable {', '.join(FORMATS)} image") from None
         except Image.DecompressionBombError:
             raise UserError("far past the limit of 4096x4096 pixels") from None
+        if image.mode in ("RGB", "RGBA", "LA") and ";16" in str(image.tile):
+            raise UserError(
+                "has 16 bits in several channels: save it as 16-bit grey"
+            )  # Pillow keeps 8
         count = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
         pages = []
         for _, page in zip(range(count), ImageSequence.Iterator(image), strict=False):

@@ -4,7 +4,7 @@ import numpy as np
 
 from keras_covid.errors import UserError
 
-DARKEST_WITH_AIR = -500  # any slice in Hounsfield units goes below this
+AIR_AND_LUNG = (-1100, -500)  # in Hounsfield units; padding lies lower
 
 
 def with_units(values: np.ndarray, hu_offset: float | None) -> tuple[np.ndarray, bool]:
@@ -14,7 +14,7 @@ def with_units(values: np.ndarray, hu_offset: float | None) -> tuple[np.ndarray,
     low, high = values.min(), values.max()
     if not np.isfinite(low + 0.0 * high):
         raise UserError("holds pixels that are not finite numbers")
-    if low < DARKEST_WITH_AIR:
+    if np.mean((values > AIR_AND_LUNG[0]) & (values < AIR_AND_LUNG[1])) > 0.01:
         return compact(values), True
     if values.dtype.kind == "f" and low >= 0 and high <= 1:
         return np.round(values * 255).astype(np.uint8), False

@@ -50,14 +50,18 @@ class ModelCard(Settings):
             raise UserError(f"{folder}: no such folder")
         if not path.is_file():
             raise UserError(f"{folder}: not a finished run (it has no {CARD})")
-        try:
-            values = json.loads(path.read_bytes())
-            newer = values["format_version"] > FORMAT_VERSION
-        except (ValueError, KeyError, TypeError):
-            raise UserError(f"{path}: damaged") from None
-        if newer:
-            raise UserError(f"{folder}: written by a newer keras_covid; upgrade to open it")
-        return cls.parse(values, str(path))
+        return cls.parse(read_versioned(path), str(path))
+
+
+def read_versioned(path: Path) -> dict[str, Any]:
+    try:
+        values = json.loads(path.read_bytes())
+        newer = values["format_version"] > FORMAT_VERSION
+    except (ValueError, KeyError, TypeError):
+        raise UserError(f"{path}: damaged") from None
+    if newer:
+        raise UserError(f"{path.parent}: written by a newer keras_covid; upgrade to open it")
+    return values
 
 
 def export_versions(base: Path) -> dict[int, Path]:

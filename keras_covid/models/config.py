@@ -102,6 +102,8 @@ def network_config(name: str, **options: Any) -> NetworkConfig:
     if name not in PRESETS:
         raise UserError(f"unknown model {name!r}: choose from {', '.join(PRESETS)}")
     kind, preset = PRESETS[name]
+    if kind is CNNConfig and options.get("cnn", name) != name:
+        raise UserError(f"model {name} is a CNN alone; for {options['cnn']}, choose that model")
     if not issubclass(kind, CNNConfig):
         if options.get("weights", "none") not in ("none", "imagenet"):
             raise UserError(f"model {name} has no CNN to take the weights {options['weights']}")

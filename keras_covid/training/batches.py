@@ -1,7 +1,9 @@
 """tf.data pipelines over the slice store. A batch depends on the seed and its place alone."""
 
 import math
+from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from typing import Any
 
@@ -92,11 +94,9 @@ class Batches:
         size, replicas = self.config.model.image_size, self.strategy.num_replicas_in_sync
         signature = (tf.TensorSpec((self.pass_size, size, size, 1), tf.uint8), *others)
         dataset = tf.data.Dataset.from_generator(generate, output_signature=signature)
-        dataset = dataset.map(
-            tf.autograph.experimental.do_not_convert(convert), 2, deterministic=True
-        )
+        dataset = dataset.map(tf.autograph.experimental.do_not_convert(convert))
         if replicas == 1:
-            return iter(dataset.prefetch(2))
+            return _ahead(iter(dataset))
         # Cut after augmenting, so that the batch is the one that a single device would see.
         parts = dataset.map(
             lambda *batch: tf.nest.map_structure(
@@ -104,8 +104,17 @@ class Batches:
                 batch if len(batch) > 1 else batch[0],
             )
         )
-        parts = parts.unbatch().prefetch(2 * replicas)
-        return iter(self.strategy.distribute_datasets_from_function(lambda _: parts))
+        parts = parts.unbatch()
+        return _ahead(iter(self.strategy.distribute_datasets_from_function(lambda _: parts)))
+
+
+def _ahead(batches: Iterator[Any], depth: int = 4) -> Iterator[Any]:
+    """Makes batches while the last one trains. Under op determinism, tf.data will not do so."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = deque(pool.submit(next, batches, None) for _ in range(depth))
+        while (batch := coming.popleft().result()) is not None:
+            coming.append(pool.submit(next, batches, None))
+            yield batch
 
 
 def _unit(pixels: tf.Tensor) -> tf.Tensor:

@@ -51,7 +51,7 @@ class Fit:
             log.info("Resuming after step %d of %d", self.progress.step, self.total)
         if not self.float16:
             self.progress.loss_scale = 1
-        elif not self.progress.step:
+        elif self.progress.loss_scale == 1:
             self.progress.loss_scale = FIRST_LOSS_SCALE
         self.saved_at = time.monotonic()
         items, corpus = batches.val_items, batches.corpus

@@ -48,10 +48,16 @@ def train(
         data = prepare(dataset, config.data, compile_preprocess(config.model.image_size))
         bag_size = config.training.bag_size if data.corpus.labels_scans else 1
         sizes = len(data.corpus.classes), len(data.items_in(TRAIN)), bag_size
+        asked = config.training.batch_size
         config = config.fitted(*sizes, strategy.num_replicas_in_sync)
+        if asked not in (None, config.training.batch_size):
+            log.warning(
+                "The batch size is rounded up to %d, for equal parts", config.training.batch_size
+            )
         run.require_same(config, data)
         if run.finished:
             log.info("This run is finished already")
+            Checkpoints(out).last.unlink(missing_ok=True)
             return ModelCard.load(out)
         _describe(data, warn=not run.started)
         if not run.started:
@@ -83,9 +89,9 @@ def _fit(
     try:
         return network, Fit(trainer, Batches(data, config, strategy), run.path).train()
     except tf.errors.ResourceExhaustedError:
-        passes = 2 * config.training.accumulate
         raise TrainingError(
-            f"out of memory. --accumulate {passes} keeps the batch size, in {passes} smaller passes"
+            f"out of memory. --accumulate {2 * config.training.accumulate} halves each pass, down "
+            "to one slice or bag on each device; past that, lower --image-size or bag_size"
         ) from None
 
 

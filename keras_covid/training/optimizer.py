@@ -36,7 +36,7 @@ class Optimizer:
             in_transformer = weight.path.startswith(TRANSFORMER_LAYERS)
             own_rate = rate * config.transformer_rate if in_transformer else rate
             handle = weight.value.handle
-            if config.weight_decay and len(weight.shape) > 1:  # decoupled; not biases or norms
+            if config.weight_decay and weight.name == "kernel":  # decoupled
                 with tf.control_dependencies([gradient]):
                     tf.raw_ops.ResourceApplyGradientDescent(
                         var=handle, alpha=own_rate * config.weight_decay, delta=weight.value

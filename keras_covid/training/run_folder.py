@@ -12,7 +12,7 @@ import tomli_w
 from keras_covid import storage
 from keras_covid.data.prepare import SplitCorpus
 from keras_covid.errors import UserError
-from keras_covid.inference.card import CARD, FORMAT_VERSION
+from keras_covid.inference.card import CARD, FORMAT_VERSION, read_versioned
 from keras_covid.training.checkpoints import Checkpoints
 from keras_covid.training.config import RunConfig
 
@@ -55,10 +55,7 @@ class RunFolder:
     def require_same(self, config: RunConfig, data: SplitCorpus) -> None:
         if not self.started:
             return
-        stored = json.loads((self.path / STATE).read_text(encoding="utf-8"))
-        if stored["format_version"] > FORMAT_VERSION:
-            raise UserError(f"{self.path}: written by a newer keras_covid; upgrade to open it")
-        old, new = _flat(stored), _flat(_state(config, data))
+        old, new = _flat(read_versioned(self.path / STATE)), _flat(_state(config, data))
         changes = [
             "the data"
             if name == "data_digest"

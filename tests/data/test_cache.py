@@ -126,6 +126,12 @@ def test_without_ids_copies_stay_together_and_the_run_is_marked(tmp_path, prepro
     assert set(splits.flat) == {0, 1, 2}
 
 
+def test_patients_folders_are_not_taken_for_classes(data, preprocess):
+    shutil.copytree(data / "normal", data / "covid", dirs_exist_ok=True)
+    with pytest.raises(UserError, match="20 folders look like patients"):
+        load(prepare, data / "covid", preprocess)
+
+
 def test_one_patient_in_a_class_cannot_be_split(data, preprocess):
     shutil.rmtree(data / "pneumonia")
     for patient in sorted((data / "covid").iterdir())[1:]:

@@ -10,6 +10,7 @@ from PIL import Image
 from keras_covid.data.config import DataConfig
 from keras_covid.data.layouts import open_dataset
 from keras_covid.data.patients import patient_in_name
+from keras_covid.data.prepare import decode
 from keras_covid.errors import UserError
 from tests.helpers import volume, write_png, write_series
 
@@ -163,7 +164,7 @@ def test_class_folders_take_patients_from_names_and_folders(tmp_path):
         ("ill", "ann", "train"),
         ("ill", "bob", "train"),
         ("well", "", "train"),
-        ("well", "p07", "train"),
+        ("well", "p7", "train"),
         ("ill", "NCP_1", "val"),
     ]
 
@@ -187,6 +188,31 @@ def test_dicom_ids_hold_within_a_site_unless_blank_or_constant(tmp_path, headers
     patients = {item.patient for item in opened(tmp_path / "data").items} - {""}
     assert len(patients) == distinct
     assert all(patient.startswith("anon-") for patient in patients)
+
+
+def test_one_patient_is_found_across_batches_spellings_and_split_folders(tmp_path):
+    names = ("train/a/batch1/patient_7_1", "train/a/batch2/Patient007_2", "train/a/x/case 8/1")
+    for name in (*names, "train/b/ann/1", "train/b/bob/1", "test/b/ann/2"):
+        write_png(tmp_path / f"{name}.png", VOLUME[0])
+    expected = ["ann", "ann", "bob", "case8", "patient7", "patient7"]
+    assert sorted(row[2] for row in summary(tmp_path)) == expected
+
+
+def test_a_study_ties_its_series_and_a_viewers_logo_is_no_slice(tmp_path):
+    for name, site, study in (("a/1", "A", "1.1"), ("a/2", "", "1.1"), ("b/3", "B", "1.2")):
+        tags = {"InstitutionName": site, "StudyInstanceUID": study}
+        write_series(tmp_path / name, volume(seed=int(name[-1])), **tags)
+        write_png(tmp_path / name / "viewer" / "logo.png", VOLUME[0])
+    corpus = decode(opened(tmp_path), DataConfig(path=str(tmp_path)))
+    assert corpus.people.groups.tolist() == [0, 0, 1]
+    assert len(corpus.left_out) == 3
+
+
+def test_manifests_named_after_splits_give_the_split(tmp_path):
+    for split in ("train", "test"):
+        write_png(tmp_path / f"{split}.png", VOLUME[0])
+        (tmp_path / f"{split}.csv").write_text(f"path,label,split\n{split}.png,x,")
+    assert [row[3] for row in summary(tmp_path)] == ["test", "train"]
 
 
 CLEAN = [
@@ -233,6 +259,7 @@ def test_manifests_as_people_save_them(tmp_path, name):
         (b"path,label,split\na.png,x,holdout\n", "row 2: the split 'holdout'"),
         (b"path,label,Label\na.png,x,y\n", "two columns"),
         (b"a.png,x\n", "no header row"),
+        (b"path,label,patient,site\na.png,x,1,A\nb.png,x,1,\n", "row 3: the site is empty"),
         ("path,label\na.png,gesund\xe4\n".encode("cp1252"), "not UTF-8"),
     ],
 )

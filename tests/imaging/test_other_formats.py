@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import zipfile
 
+import imagecodecs
 import nibabel
 import numpy as np
 import pytest
@@ -72,13 +73,24 @@ def test_8_bit_pictures_in_any_mode_under_any_name(tmp_path, mode, kind):
     assert_allclose(scan.pixels[0], np.asarray(grey, dtype=int), atol=2 if kind == "JPEG" else 0)
 
 
+def test_padding_does_not_pass_for_hounsfield_units_nor_16_bit_colour_for_8(tmp_path):
+    stored = VOLUME[0].astype("i4") + 1024
+    stored[:20] = -2000
+    Image.fromarray(stored).save(tmp_path / "raw.tif")
+    grey = np.repeat(stored.clip(0)[..., None], 3, axis=-1).astype("u2")
+    (tmp_path / "rgb.png").write_bytes(imagecodecs.png_encode(grey))
+    scans = read_scans(tmp_path, hu_offset=1024)
+    assert_array_equal([scan.pixels[0, 20:] for scan in scans], VOLUME[:1, 20:])
+    assert "16-bit grey" in scans.left_out[0].reason
+
+
 def test_a_bad_file_does_not_stop_the_others(tmp_path):
     good = write_png(tmp_path / "good.png", VOLUME[0])
     (tmp_path / "cut.png").write_bytes(good.read_bytes()[:900])
     (tmp_path / "empty.png").touch()
     (tmp_path / "cut.nii.gz").write_bytes(b"\x1f\x8b\x08")
     (tmp_path / "cut.zip").write_bytes(b"PK\x03\x04")
-    (tmp_path / "link.png").symlink_to("nowhere")
+    (tmp_path / "link.png").symlink_to("link.png")
     (tmp_path / "loop").symlink_to(tmp_path)
     Image.new("1", (5000, 5000)).save(tmp_path / "huge.png")
     scans = read_scans(tmp_path)

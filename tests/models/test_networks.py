@@ -140,6 +140,7 @@ def test_options_change_the_graph():
         ("fcf_res", {"image_size": 8}, "image_size = 8"),
         ("fcf_res", {"fct_tokens": 3}, "fct_tokens = 3"),
         ("trans_cnn", {"bridge_encoder": 6}, "there are 5 encoders"),
+        ("resnet50", {"cnn": "vgg16"}, "a CNN alone"),
         ("vit", {"width": 30}, "does not divide"),
     ],
 )

@@ -96,7 +96,7 @@ def test_updates_equal_keras_own_optimizers(kind):
         else keras.optimizers.SGD(momentum=0.9, **shared)
     )
     trainer, network = trainer_for(config), trainer_for(config).network
-    stock.exclude_from_weight_decay([w for w in network.trainable_weights if len(w.shape) == 1])
+    stock.exclude_from_weight_decay([w for w in network.trainable_weights if w.name != "kernel"])
     for _ in range(3):
         with tf.GradientTape() as tape:
             loss = tf.reduce_mean(

@@ -22,8 +22,8 @@ def open_dataset(config: DataConfig) -> Dataset:
     dataset = next(filter(None, (read(path, config) for read in READERS)), None)
     if dataset is None:
         raise UserError(
-            f"{config.path}: no data set recognised. Give a folder with a subfolder for each "
-            "class, a CSV or Excel manifest, or COVIDx CT, COVID-CTset, MosMedData or iCTCF"
+            f"{config.path}: no data set recognised. Give an unpacked folder with a subfolder for "
+            "each class, a .csv or .xlsx manifest, or COVIDx CT, COVID-CTset, MosMedData or iCTCF"
         )
     identify_from_headers(dataset.items)
     return dataset if config.hu_offset is None else replace(dataset, hu_offset=config.hu_offset)

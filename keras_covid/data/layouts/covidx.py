@@ -7,7 +7,7 @@ from pathlib import Path
 from keras_covid.data.config import DataConfig
 from keras_covid.data.dataset import COVIDX_CLASSES, SPLIT_NAMES, Dataset, Item, Split
 from keras_covid.data.layouts.tables import text_lines
-from keras_covid.data.patients import patient_in_name, person_of
+from keras_covid.data.patients import patient_in_name, person_ties
 from keras_covid.errors import UserError
 from keras_covid.imaging.files import PICTURE_SUFFIXES, File
 from keras_covid.imaging.reader import picture
@@ -79,7 +79,7 @@ def _read_list(path: Path, split: Split, folders: list[Path]) -> Iterator[Item]:
             patient,
             split,
             (box[0], box[1], box[2], box[3]) if box else None,
-            tie=person_of(patient),
+            ties=person_ties(patient),
         )
     if not started and path.stat().st_size > 2:
         raise UserError(f"{path}: no line reads 'name class xmin ymin xmax ymax'")

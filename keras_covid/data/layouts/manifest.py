@@ -9,7 +9,7 @@ from pathlib import Path
 from keras_covid.data.config import DataConfig
 from keras_covid.data.dataset import SPLIT_NAMES, Dataset, Item
 from keras_covid.data.layouts.tables import Row, read_table, tables_in
-from keras_covid.data.patients import patient_in_name, usable_ids
+from keras_covid.data.patients import Stated, patient_in_name, usable_ids
 from keras_covid.errors import UserError
 from keras_covid.imaging.files import walk
 from keras_covid.imaging.reader import find_scans
@@ -40,27 +40,27 @@ def read(path: Path, config: DataConfig) -> Dataset | None:
         if (content := read_table(table, COLUMNS, required=("path", "label"))) is not None
     }
     if not tables:
-        if path.is_file():
+        if path.is_file() and tables_in(path):
             raise UserError(f"{path}: no header row names a 'path' and a 'label' column")
         return None
     if len(tables) > 1 and not all(table.stem.lower() in SPLIT_NAMES for table in tables):
         names = ", ".join(table.name for table in tables)
         raise UserError(f"{path}: holds several manifests ({names}); give one of them as --data")
-    rows = [
-        (table, number, ({"split": table.stem} if len(tables) > 1 else {}) | row)
-        for table in tables
-        for number, row in tables[table]
-    ]
+    rows = [(table, number, row) for table in tables for number, row in tables[table]]
+    for table, number, row in rows:
+        if not row.get("split") and len(tables) > 1:
+            row["split"] = table.stem
+        _check(row, f"{table}, row {number}")
+    _require_sites(rows)
     patients = usable_ids(
         [
-            (row.get("site", "").casefold(), _patient(row), row["label"].casefold())
+            Stated(_patient(row), row["label"].casefold(), row.get("site", "").casefold())
             for *_, row in rows
         ]
     )
     by_name = cache(lambda: _unique_names(path if path.is_dir() else path.parent))
     items, left_out = [], []
-    for (table, number, row), patient in zip(rows, patients, strict=True):
-        _check(row, f"{table}, row {number}")
+    for (table, _, row), patient in zip(rows, patients, strict=True):
         file = os.path.normpath(table.parent / os.path.expanduser(row["path"].replace("\\", "/")))
         if not os.path.lexists(file):  # a bare name, of a file in some folder below
             file = by_name().get(row["path"], file)
@@ -89,6 +89,16 @@ def _check(row: Row, where: str) -> None:
             raise UserError(f"{where}: the {column} is empty")
     if row.get("split") and row["split"].lower() not in SPLIT_NAMES:
         raise UserError(f"{where}: the split {row['split']!r} is not train, val or test")
+
+
+def _require_sites(rows: list[tuple[Path, int, Row]]) -> None:
+    """Merged cells leave a site blank, which would make two patients of one."""
+    with_site = {_patient(row) for *_, row in rows if row.get("site")} - {""}
+    for table, number, row in rows:
+        if not row.get("site") and _patient(row) in with_site:
+            raise UserError(
+                f"{table}, row {number}: the site is empty, but this patient has one elsewhere"
+            )
 
 
 def _whole(text: str) -> str:

@@ -24,9 +24,9 @@ def text_lines(path: Path) -> list[str]:
 
 
 def tables_in(path: Path) -> list[Path]:
-    """`path` if it is a file, or else the tables right inside it."""
+    """`path` if it is a table, or else the tables right inside it."""
     if path.is_file():
-        return [path]
+        return [path] if path.suffix.lower() in (*SUFFIXES, ".txt") else []
     files = sorted(file for file in path.iterdir() if not file.name.startswith((".", "~$")))
     return [file for file in files if file.suffix.lower() in SUFFIXES and file.is_file()]
 
