@@ -48,10 +48,11 @@ SUMMARY = [
 
 @dataclass(frozen=True)
 class Preprocess:
-    """Windowed (slices, rows, columns) to the network's size x size input, and each lung share."""
+    """The model's own preprocessing, on arrays of (slices, rows, columns)."""
 
     size: int
-    run: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
+    crop: Callable[[np.ndarray], np.ndarray]  # windowed slices to the network's size x size input
+    lung_share: Callable[[np.ndarray], np.ndarray]  # of each such input
 
 
 @dataclass(frozen=True)
@@ -199,8 +200,10 @@ def _records(
             chunk["fingerprint"] = [fingerprints.fingerprint(image) for image in images]
             chunk["statistics"] = [_statistics(image) for image in images]
             if preprocess:
-                inputs, chunk["lung"] = preprocess.run(images)
+                inputs = preprocess.crop(images)
                 chunk["pixels"] = np.round(inputs * 255)
+                if len(pixels) > 1:  # a lone slice is used whatever it shows
+                    chunk["lung"] = preprocess.lung_share(inputs)
         yield records
 
 

@@ -83,8 +83,8 @@ def prepare(dataset: Dataset, config: DataConfig, preprocess: Preprocess) -> Spl
     unnamed = dataset.layout == "class folders" and not all(item.patient for item in dataset.items)
     if unnamed and len(dataset.classes) > MOST_UNCHECKED_CLASSES:
         raise UserError(
-            f"{config.path}: its {len(dataset.classes)} folders look like patients, not classes, and "
-            "class names go into the export; give the folder above it, or a manifest"
+            f"{config.path}: its {len(dataset.classes)} folders look like patients, not classes, "
+            "and class names go into the export; give the folder above it, or a manifest"
         )
     healthy = healthy_class(dataset.classes, config.healthy_class)
     corpus = decode(dataset, config, preprocess)

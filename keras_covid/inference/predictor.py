@@ -71,7 +71,8 @@ class Predictor:
 
     def _screen(self, scan: Scan) -> _Accepted | LeftOut:
         chunks = windowed_chunks(scan.pixels, scan.hounsfield)
-        shares = np.concatenate([self._preprocess.run(images)[1] for _, images in chunks])
+        crops = (self._preprocess.crop(images) for _, images in chunks)
+        shares = np.concatenate([self._preprocess.lung_share(each) for each in crops])
         try:
             require_chest_ct(scan, shares, self.card.scan_rule)
         except NotAScanError as error:

@@ -1,5 +1,8 @@
 """The stored preprocessing layers, compiled to run on their own."""
 
+from collections.abc import Callable
+
+import keras
 import numpy as np
 import tensorflow as tf
 
@@ -8,17 +11,16 @@ from keras_covid.layers.preprocessing import BodyCrop, LungShare
 
 
 def compile_preprocess(size: int) -> Preprocess:
-    crop, lung_share = BodyCrop(size), LungShare()
+    crop = _compiled(BodyCrop(size), None)
+    return Preprocess(size, lambda images: crop(images)[..., 0], _compiled(LungShare(), size))
 
-    def graph(images: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        cropped = crop(images[..., None])
-        return cropped[..., 0], lung_share(cropped)
 
-    compiled = tf.function(graph, autograph=False).get_concrete_function(tf.TensorSpec((None,) * 3))
+def _compiled(layer: keras.Layer, side: int | None) -> Callable[[np.ndarray], np.ndarray]:
+    spec = tf.TensorSpec((None, side, side, 1))
+    graph = tf.function(layer, autograph=False).get_concrete_function(spec)
 
-    def run(images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def run(images: np.ndarray) -> np.ndarray:
         with tf.device("CPU"):
-            cropped, shares = compiled(tf.constant(images))
-        return cropped.numpy(), shares.numpy()
+            return graph(tf.constant(images[..., None])).numpy()
 
-    return Preprocess(size, run)
+    return run
