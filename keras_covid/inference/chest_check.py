@@ -63,6 +63,6 @@ def _looks_like_a_body(densities: np.ndarray, body: np.ndarray, core: np.ndarray
 
 
 def _looks_like_a_head(scan: Scan, pixels: np.ndarray, depth_to_width: float) -> bool:
-    """A head is deeper than it is wide, and a fifth of it is bone, against a chest's twentieth."""
-    bony = scan.hounsfield and np.sum(pixels > 300) > 0.13 * np.sum(pixels > -300)
+    """A head is deeper than it is wide, and much of it is bone, denser than contrast agent."""
+    bony = scan.hounsfield and np.sum(pixels > 700) > 0.06 * np.sum(pixels > -300)
     return bool(bony or depth_to_width > 1.15 or scan.body_part.startswith(HEAD_PARTS))

@@ -53,9 +53,8 @@ def patch_tokens(images: Tensor, config: ViTConfig, channels: int = 1) -> Tensor
         images = layers.ZeroPadding2D(((0, spare), (0, spare)))(images)
     if channels > 1:
         images = ops.repeat(images, channels, axis=-1)
-    grid = layers.Conv2D(
-        config.width, PATCH, PATCH, kernel_initializer=transformer_initializer(), name="patches"
-    )(images)
+    # This is the strided convolution, whose gradient oneDNN computes a hundred times slower.
+    grid = TokenDense(config.width, name="patches")(SoftSplit(PATCH, PATCH, 0)(images))
     return TokenSequence(learned_positions=True, name="tokens")(grid)
 
 

@@ -75,7 +75,7 @@ def _subfolders(path: Path) -> list[Path]:
 
 def _shared_levels(placed: list[Placed]) -> int:
     """A folder that holds all of a class, as in `covid/images/`, tells no patient from another."""
-    levels = zip(*(parts[:-1] for _, parts in placed), strict=False)
+    levels = zip(*(parts[:-1] for _, parts in placed if len(parts) > 1), strict=False)
     return len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
 
 
