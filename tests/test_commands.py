@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+import keras_covid
 from keras_covid.cli import COMMANDS, main
 from tests.helpers import python, volume, write_png
 
@@ -39,8 +40,8 @@ def test_a_mistake_is_one_line_and_status_2(command, message, tmp_path, monkeypa
 def test_the_serving_example_needs_only_tensorflow(exported, tmp_path):
     example = Path(__file__).parents[1] / "serving" / "call_saved_model.py"
     assert "keras_covid" not in example.read_text()
-    result = python(example, exported, write_png(tmp_path / "slice.png", volume("covid", 50)[1]))
-    probabilities = {
-        name: float(value) for name, value in map(str.split, result.stdout.splitlines())
-    }
-    assert max(probabilities, key=probabilities.get) == "covid", result.stderr
+    picture = write_png(tmp_path / "slice.png", volume()[1])
+    result = python(example, exported, picture)
+    printed = {name: float(value) for name, value in map(str.split, result.stdout.splitlines())}
+    expected = keras_covid.load(exported).predict(picture)[0]["probabilities"]
+    assert printed == pytest.approx(expected, abs=1e-3), result.stderr

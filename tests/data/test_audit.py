@@ -46,7 +46,7 @@ def test_it_names_a_person_across_splits_despite_another_size_window_and_format(
 
 
 def test_it_flags_planted_shortcuts_and_no_others(tmp_path):
-    for seed in range(40):
+    for seed in range(100):
         label = "ab"[seed % 2]
         write_png(tmp_path / "fair" / label / f"p{seed}.png", volume("normal", seed, 1)[0])
         write_png(

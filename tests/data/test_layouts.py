@@ -163,9 +163,9 @@ def test_class_folders_take_patients_from_names_and_folders(tmp_path):
     assert [row[1:] for row in summary(tmp_path)] == [
         ("ill", "ann", "train"),
         ("ill", "bob", "train"),
+        ("ill", "NCP_1", "val"),
         ("well", "", "train"),
         ("well", "p7", "train"),
-        ("ill", "NCP_1", "val"),
     ]
 
 

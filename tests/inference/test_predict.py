@@ -35,10 +35,14 @@ def ill_scan(tmp_path_factory):
     return write_series(tmp_path_factory.mktemp("scan"), pixels)
 
 
-def test_a_scan_is_not_drowned_by_its_healthy_slices(model, ill_scan):
-    (record,) = model.predict(ill_scan)
+def test_a_scan_is_not_drowned_by_its_healthy_slices(run, ill_scan):
+    def by_haze(images):
+        haze = ndimage.binary_erosion(np.abs(images - 0.6) < 0.1, np.ones((1, 4, 4, 1)))
+        return np.where(haze.any(axis=(1, 2)), [0.1, 0.1, 0.8], [0.9, 0.05, 0.05])
+
+    (record,) = Predictor(ModelCard.load(run), by_haze).predict(ill_scan)
     assert (record["status"], record["label"], record["calibrated"]) == ("ok", "covid", False)
-    assert set(record["most_suspicious"][:2]) < {8, 9, 10}
+    assert record["most_suspicious"][:3] == [8, 9, 10]
     assert [each["lung"] for each in record["slices"]] == [False] * 2 + [True] * 16
     assert sum(record["probabilities"].values()) == pytest.approx(1, abs=1e-5)
 
