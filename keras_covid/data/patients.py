@@ -33,7 +33,7 @@ EVERYDAY_NAMES = re.compile(
 )
 MOST_STUDIES = 3  # under a site's only ID, if that is to pass for one patient
 PLACEHOLDERS = re.compile(
-    r"[\W_]*|anon(ym\w*?)?[\W_]*(patient|id)?|unknown|none|null|nan|n/?a|removed|de-?identified|x+",
+    r"[\W_]*|anon(ym\w*?)?[\W_]*(patient|id)?|unknown|none|null|nan|#?n/?a|#\S+[!?]|removed|de-?identified|x+",
     re.IGNORECASE,
 )
 

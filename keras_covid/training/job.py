@@ -104,7 +104,7 @@ def _describe(data: SplitCorpus, warn: bool) -> None:
         for name, split in (("train", TRAIN), ("validation", VAL), ("test", TEST))
         if len(items := data.items_in(split))
     ]
-    log.info("%s, %d classes: %s", corpus.layout, len(corpus.classes), "; ".join(counts))
+    log.info("%s (%s): %s", corpus.layout, ", ".join(corpus.classes), "; ".join(counts))
     if data.healthy is None:
         log.info("No class is known to be healthy (--healthy-class), so a scan is its slices' mean")
     if warn:

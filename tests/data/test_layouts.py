@@ -227,7 +227,7 @@ MANIFESTS = {
     "Training;x\\a.png;007;covid\r\n;;;\r\n"
     'Validation;"x\\b.png";P2; normal \r\nTRAIN;./x/c.png;7.0;COVID\r\n',
     "tabs.tsv": "image\tdiagnosis\tsubject\tset\n"
-    "a.png\tcovid\t7\ttrain\nx/b.png\tnormal\tp2\tval\nx/c.png\tcovid\t7\ttrain",
+    "a.png\tcovid\t7\ttrain\nx/b.png\tnormal\tp2\tval\nx/c.png\tcovid\t7E+00\ttrain",
     "book.xlsx": [
         ["Our study"],
         [],
@@ -258,6 +258,7 @@ def test_manifests_as_people_save_them(tmp_path, name):
         (b"path,label\na.png,\n", "row 2: the label is empty"),
         (b"path,label,split\na.png,x,holdout\n", "row 2: the split 'holdout'"),
         (b"path,label,Label\na.png,x,y\n", "two columns"),
+        (b"path,label\na.png,#N/A\n", "row 2: the label is empty"),
         (b"a.png,x\n", "no header row"),
         (b"path,label,patient,site\na.png,x,1,A\nb.png,x,1,\n", "row 3: the site is empty"),
         ("path,label\na.png,gesund\xe4\n".encode("cp1252"), "not UTF-8"),

@@ -3,6 +3,7 @@
 import os
 import re
 from collections import defaultdict
+from decimal import Decimal
 from functools import cache
 from pathlib import Path
 
@@ -85,7 +86,7 @@ def _unique_names(folder: Path) -> dict[str, str]:
 
 def _check(row: Row, where: str) -> None:
     for column in ("path", "label"):
-        if not row[column]:
+        if re.fullmatch(r"|nan|#?n/a|#\S+[!?]", row[column].casefold()):
             raise UserError(f"{where}: the {column} is empty")
     if row.get("split") and row["split"].lower() not in SPLIT_NAMES:
         raise UserError(f"{where}: the split {row['split']!r} is not train, val or test")
@@ -102,8 +103,9 @@ def _require_sites(rows: list[tuple[Path, int, Row]]) -> None:
 
 
 def _whole(text: str) -> str:
-    """A spreadsheet with one gap in a column of integers writes the others as `7.0`."""
-    return re.sub(r"^(\d+)\.0+$", r"\1", text)
+    """Spreadsheets write the integer 70 as `70.0` or `7E+01`."""
+    spelt = re.fullmatch(r"\d+\.0+|\d(\.\d+)?[eE]\+\d\d", text)
+    return str(int(Decimal(text))) if spelt else text
 
 
 def _patient(row: Row) -> str:
