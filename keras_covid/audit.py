@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from keras_covid import cli
+from keras_covid.options import add_reading_options, given
 
 SHOWN = 20
 
@@ -13,14 +14,14 @@ SHOWN = 20
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", dest="path", required=True, metavar="PATH", help="as for train")
     parser.add_argument("--json", action="store_true", help="print every finding, as JSON")
-    cli.add_reading_options(parser)
+    add_reading_options(parser)
 
 
 def run(options: argparse.Namespace) -> None:
     from keras_covid.data.audit import audit
     from keras_covid.data.config import DataConfig
 
-    found = audit(DataConfig.parse(cli.given(options, "path", "hu_offset", "stack"), "options"))
+    found = audit(DataConfig.parse(given(options, "path", "hu_offset", "stack"), "options"))
     print(json.dumps(found) if options.json else "\n".join(_lines(found)))
 
 

@@ -1,4 +1,4 @@
-"""What the commands share: dispatch, logging, exit statuses, and the data options."""
+"""What the commands share: dispatch, logging, and exit statuses."""
 
 import argparse
 import importlib
@@ -6,15 +6,21 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from typing import NoReturn
 
-from keras_covid.errors import ExportError, TrainingError, UserError
+from keras_covid.errors import ExportError, RefusedError, TrainingError, UserError
 
 COMMANDS = {
     "audit": "check a data set for leaks and shortcuts",
     "train": "train a network, or resume its training",
+    "tune": "search for a network's best options",
+    "experiment": "compare variants of a network over seeds or folds",
+    "evaluate": "score runs on unseen patients, and write a report",
     "predict": "classify slices and scans",
+    "explain": "draw heat maps of what a model saw",
     "export": "write a run's model as a SavedModel for TF Serving",
+    "serve": "serve exports over gRPC and REST, where TF Serving is not at hand",
+    "pipeline": "take data to a served model, if it is good enough",
 }
 
 
@@ -57,7 +63,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(str(error), 2)
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 2)
-    except (TrainingError, ExportError) as error:
+    except (TrainingError, ExportError, RefusedError) as error:
         return _fail(str(error), 1)
     except KeyboardInterrupt:
         return _fail("interrupted", 130)
@@ -71,22 +77,3 @@ def run_module(name: str) -> NoReturn:
 def _fail(message: str, status: int) -> int:
     print(f"error: {message}", file=sys.stderr)
     return status
-
-
-def add_reading_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--hu-offset",
-        type=float,
-        metavar="N",
-        help="for 16-bit files that do not state their units: HU = value - N",
-    )
-    parser.add_argument(
-        "--stack",
-        action="store_true",
-        default=None,
-        help="read the numbered pictures in each folder as one scan",
-    )
-
-
-def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
-    return {name: value for name in names if (value := getattr(options, name)) is not None}

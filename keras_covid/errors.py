@@ -11,3 +11,7 @@ class TrainingError(Exception):
 
 class ExportError(Exception):
     """An export does not behave like the model that it was made from."""
+
+
+class RefusedError(Exception):
+    """A pipeline's candidate may not be served."""

@@ -13,40 +13,63 @@ from pathlib import Path
 from typing import Any
 
 from keras_covid import cli
+from keras_covid.options import add_reading_options, given
 
 log = logging.getLogger("keras_covid.predict")
 Record = dict[str, Any]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, metavar="MODEL", help="a run or an export")
+    parser.add_argument("model", metavar="MODEL", help="a run, an export, or grpc://HOST:PORT/NAME")
     parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a file, folder or ZIP archive")
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="a line of JSON for each scan")
     form.add_argument("--csv", action="store_true", help="a row for each scan")
     parser.add_argument("--slices", action="store_true", help="add a row for each slice with lung")
-    cli.add_reading_options(parser)
+    parser.add_argument(
+        "--dicom-out",
+        type=Path,
+        metavar="DIR",
+        help="write a report and heat maps for each DICOM scan, under its patient's identity",
+    )
+    add_reading_options(parser)
+    server = parser.add_argument_group("for a server (grpcs:// is TLS)").add_argument
+    server("--timeout", type=float, metavar="SECONDS", help="for each call; default: 120")
+    server("--ca-cert", type=Path, metavar="PEM", help="who signed the server's certificate")
+    server("--client-cert", type=Path, metavar="PEM")
+    server("--client-key", type=Path, metavar="PEM")
 
 
 def run(options: argparse.Namespace) -> int:
     from keras_covid.backend import start_tensorflow
-    from keras_covid.inference.card import find_model
+    from keras_covid.inference.card import find_model, is_address
 
-    _, card = find_model(options.model)  # a mistake shows before TensorFlow has loaded
+    if not is_address(options.model):
+        find_model(Path(options.model))  # a mistake shows before TensorFlow has loaded
+    if options.dicom_out:
+        options.dicom_out.mkdir(parents=True, exist_ok=True)
     start_tensorflow()
     from tabulate import tabulate
 
-    from keras_covid.inference.predictor import load
+    from keras_covid.deploy.loading import load
     from keras_covid.progress import progress_bar
     from keras_covid.storage import write_csv
 
+    connection = given(options, "timeout", "ca_cert", "client_cert", "client_key")
+    predictor = load(options.model, **connection)
+    card, statuses = predictor.card, set()
     if card.synthetic:
         log.warning("This model was trained on synthetic phantoms: it knows nothing of real CT")
-    statuses = set()
 
     def records() -> Iterator[Record]:
-        found = load(options.model).records(options.inputs, options.hu_offset, bool(options.stack))
-        for record in progress_bar(found, unit=" scans", delay=10, disable=None):
+        found = predictor.results(options.inputs, options.hu_offset, bool(options.stack))
+        for result in progress_bar(found, unit=" scans", delay=10, disable=None):
+            record = result.record
+            if options.dicom_out and result.scan:
+                from keras_covid.deploy.dicom_results import write_dicom
+
+                folder = write_dicom(record, result.scan, result.model, options.dicom_out)
+                record["dicom_out"] = folder and str(folder)
             statuses.add(record["status"])
             yield record
 
@@ -83,15 +106,15 @@ def _rows(
                 record["reason"],
             ]
             continue
-        yield [record["input"], None, record["status"], *_verdict(record), _note(record)]
+        yield [record["input"], None, record["status"], *_verdict(record, classes), _note(record)]
         if with_slices and len(record["slices"]) > 1:
             for each in record["slices"]:
                 if each["lung"]:
-                    yield [each["file"], each["index"], None, *_verdict(each), None]
+                    yield [each["file"], each["index"], None, *_verdict(each, classes), None]
 
 
-def _verdict(result: Record) -> list[Any]:
-    return [result["label"], *result["probabilities"].values()]
+def _verdict(result: Record, classes: Sequence[str]) -> list[Any]:
+    return [result["label"], *map(result["probabilities"].get, classes)]
 
 
 def _note(record: Record) -> str:
@@ -104,6 +127,9 @@ def _note(record: Record) -> str:
         ]
         notes.append(f"lung in {sum(each['lung'] for each in slices)} of {len(slices)} slices")
         notes.append(f"most suspicious: {', '.join(worst)}")
+    if "dicom_out" in record:
+        folder = record["dicom_out"]
+        notes.append(f"DICOM in {folder}" if folder else "no DICOM written: it is in no study")
     return "; ".join(notes)
 
 

@@ -11,6 +11,8 @@ from typing import Any, TextIO
 
 import platformdirs
 
+from keras_covid.errors import UserError
+
 PARTIAL = ".partial-"
 
 
@@ -38,6 +40,14 @@ def atomic(path: Path) -> Iterator[Path]:
         yield partial
         flush(partial)
         partial.replace(path)
+
+
+def require_output_folder(path: Path, own_file: str) -> None:
+    """Results go into a new or empty folder, or one with `own_file`, to replace no other's."""
+    if path.is_file():
+        raise UserError(f"{path}: is a file; --out takes a folder")
+    if path.is_dir() and not (path / own_file).exists() and any(path.glob("[!.]*")):
+        raise UserError(f"{path}: holds other files; choose a new or empty folder for --out")
 
 
 def write_text(path: Path, text: str) -> None:

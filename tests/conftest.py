@@ -11,6 +11,7 @@ start_tensorflow()
 
 import tensorflow as tf
 
+import keras_covid
 from keras_covid.data.phantom import write_phantoms
 from keras_covid.deploy.saved_model import export
 from tests.helpers import PLANTED_NAME, tiny_config, train_tiny
@@ -55,3 +56,21 @@ def run(phantoms, tmp_path_factory):
 @pytest.fixture(scope="session")
 def exported(run, tmp_path_factory):
     return export(run, tmp_path_factory.mktemp("exports") / "fcf")
+
+
+@pytest.fixture(scope="session")
+def model(run):
+    return keras_covid.load(run)
+
+
+@pytest.fixture(scope="session")
+def small_run(phantoms, tmp_path_factory):
+    """Quick to load, and it has learnt next to nothing."""
+    out = tmp_path_factory.mktemp("small")
+    train_tiny(tiny_config(phantoms, training={"epochs": 1}), out)
+    return out
+
+
+@pytest.fixture(scope="session")
+def small_export(small_run, tmp_path_factory):
+    return export(small_run, tmp_path_factory.mktemp("exports") / "small")

@@ -26,6 +26,11 @@ def test_help_loads_no_library(name):
         ("train --config absent.toml --out run", "absent.toml: No such file"),
         ("export absent --out base", "absent: no such folder"),
         ("predict . scan.dcm", "not a finished run"),
+        ("predict grpc://localhost scan.dcm", "write grpc://HOST:PORT/NAME"),
+        ("evaluate . --out out", "not a finished run"),
+        ("explain . scan.dcm --out out", "not a finished run"),
+        ("serve .", "holds no numbered version"),
+        ("pipeline absent.toml", "absent.toml: No such file"),
         ("audit --data absent", "absent: no such file or folder"),
     ],
 )

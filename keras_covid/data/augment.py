@@ -29,11 +29,19 @@ def augment(images: Tensor, config: AugmentConfig, draw: Draw) -> Tensor:
     if config.noise:  # dose
         images = images + config.noise * ops.relu(draw(each)) * draw(tuple(images.shape))
     if config.window:
-        black = config.window * 0.2 * draw(each)
-        white = 1 + config.window * (0.3 * draw(each) - 0.1)
-        gamma = ops.exp(config.window * 0.5 * draw(each))
+        strength = config.window * (draw(each) + 1) / 2  # so that many slices change only a little
+        black = strength * 0.2 * draw(each)
+        white = 1 + strength * (0.375 * draw(each) - 0.175)
+        gamma = ops.exp(strength * 0.5 * draw(each))
         images = ops.power(ops.clip((images - black) / (white - black), 0, 1), gamma)
     return ops.clip(images, 0, 1)
+
+
+def splice(images: Tensor, partners: Tensor, share: float, draw: Draw) -> Tensor:
+    """Takes the left or right half of some images from their partners: a body is no patient's."""
+    each, size = (images.shape[0], 1, 1, 1), images.shape[2]
+    side = ops.logical_xor(ops.arange(size)[:, None] < size // 2, draw(each) < 0)
+    return ops.where(ops.logical_and(side, (draw(each) + 1) / 2 < share), partners, images)
 
 
 def _crop(images: Tensor, zoom: float, draw: Draw) -> Tensor:

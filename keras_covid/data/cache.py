@@ -153,7 +153,7 @@ def _cut(items: list[Item]) -> Iterator[list[Item]]:
         yield shard
 
 
-def _state(path: str) -> tuple[int, ...]:
+def file_state(path: str) -> tuple[int, ...]:
     try:
         stat = os.stat(path)
     except OSError:
@@ -164,7 +164,9 @@ def _state(path: str) -> tuple[int, ...]:
 def _shard(
     folder: Path, items: list[Item], decode: Callable[[], Iterator[np.ndarray | LeftOut]]
 ) -> Shard:
-    key = _hash([[item.box, [(f, _state(f.path)) for f in item.source.files]] for item in items])
+    key = _hash(
+        [[item.box, [(f, file_state(f.path)) for f in item.source.files]] for item in items]
+    )
     path, index = folder / f"{key}.records", folder / f"{key}.json"
     if index.exists() and path.exists():
         return Shard(path, left_out=[], **json.loads(index.read_text()))
@@ -189,7 +191,7 @@ def _records(
     for item in items:
         try:
             scan = item.source.read(hu_offset)
-            pixels = _inside(scan.pixels, item.box)
+            pixels = item.inside_box(scan.pixels)
         except UserError as error:
             yield LeftOut.because(item.source.name, error)
             continue
@@ -205,16 +207,6 @@ def _records(
                 if len(pixels) > 1:  # a lone slice is used whatever it shows
                     chunk["lung"] = preprocess.lung_share(inputs)
         yield records
-
-
-def _inside(pixels: np.ndarray, box: tuple[int, int, int, int] | None) -> np.ndarray:
-    if box is None:
-        return pixels
-    left, top, right, bottom = box
-    _, rows, columns = pixels.shape
-    if right > columns + 1 or bottom > rows + 1 or left >= columns or top >= rows:
-        raise UserError(f"its box {box} does not fit its {columns}x{rows} pixels")
-    return pixels[:, top:bottom, left:right]
 
 
 def _statistics(image: np.ndarray) -> list[float]:

@@ -1,11 +1,13 @@
 """Typed options for reading, splitting and augmenting a data set. Loads no back end."""
 
+import os
 from typing import Annotated, Self
 
 from pydantic import Field, NonNegativeFloat, model_validator
 
 from keras_covid.settings import Settings
 
+PHANTOM = "phantom"
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -29,6 +31,10 @@ class DataConfig(Settings):
             raise ValueError(f"fold = {self.fold}, but there are {self.folds} folds")
         return self
 
+    @property
+    def whole_path(self) -> str:
+        return self.path if self.path == PHANTOM else os.path.abspath(self.path)
+
 
 class AugmentConfig(Settings):
     """How far each change goes, at most. Zero turns it off."""
@@ -40,3 +46,4 @@ class AugmentConfig(Settings):
     sharpness: Share = 0
     noise: Share = 0
     window: Share = 0
+    splice: Share = 0  # the share of slices that get one half from another slice of their class

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
+
 from keras_covid.errors import UserError
 from keras_covid.imaging.files import natural_order
 from keras_covid.imaging.scan import LeftOut, ScanSource
@@ -32,6 +34,15 @@ class Item:
     box: tuple[int, int, int, int] | None = None  # xmin, ymin, xmax, ymax
     ties: tuple[str, ...] = ()  # items that share one stay in one split, whatever their IDs
 
+    def inside_box(self, pixels: np.ndarray) -> np.ndarray:
+        if self.box is None:
+            return pixels
+        left, top, right, bottom = self.box
+        _, rows, columns = pixels.shape
+        if right > columns + 1 or bottom > rows + 1 or left >= columns or top >= rows:
+            raise UserError(f"its box {self.box} does not fit its {columns}x{rows} pixels")
+        return pixels[:, top:bottom, left:right]
+
 
 @dataclass
 class Dataset:
@@ -51,9 +62,14 @@ class Dataset:
         self.classes = tuple(known if len(known) == len(spellings) else by_name)
 
 
+def plain_name(name: str) -> str:
+    """What is left of a class's name however it is typed."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
 def healthy_class(classes: Iterable[str], chosen: str | None) -> str | None:
     """The class that shows no disease, if the user chose one or a name gives it away."""
-    plain = {re.sub(r"[\W_]", "", name.casefold()): name for name in classes}
+    plain = {plain_name(name): name for name in classes}
     if chosen is None:
         return next((plain[name] for name in HEALTHY_NAMES if name in plain), None)
     for name in plain.values():

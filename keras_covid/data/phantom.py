@@ -11,7 +11,6 @@ from keras_covid import storage
 from keras_covid.data.dataset import COVIDX_CLASSES
 from keras_covid.layers.window import lung_window
 
-PHANTOM = "phantom"
 PATIENTS_PER_CLASS = 20
 SLICES_PER_PATIENT = 6
 

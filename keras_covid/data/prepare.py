@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -42,7 +41,7 @@ class Corpus:
 class SplitCorpus:
     corpus: Corpus
     splits: np.ndarray
-    healthy: str | None
+    healthy: int | None  # the class without disease
 
     def items_in(self, split: int) -> np.ndarray:
         return np.flatnonzero(self.splits == split)
@@ -62,7 +61,7 @@ class SplitCorpus:
 
 
 def decode(dataset: Dataset, config: DataConfig, preprocess: Preprocess | None = None) -> Corpus:
-    name = repr((os.path.abspath(config.path), config.stack))
+    name = repr((config.whole_path, config.stack))
     store = build_store(dataset, name, preprocess)
     left_out = dataset.left_out + store.left_out
     if not store.items:
@@ -88,12 +87,7 @@ def prepare(dataset: Dataset, config: DataConfig, preprocess: Preprocess) -> Spl
         )
     healthy = healthy_class(dataset.classes, config.healthy_class)
     corpus = decode(dataset, config, preprocess)
-    damaged = [problem for problem in corpus.left_out if problem.damaged]
-    if damaged and not config.skip_unreadable:
-        raise UserError(
-            f"{config.path}: {len(damaged)} missing or unreadable; mend them, or train without "
-            f"them with --skip-unreadable{_listing(damaged)}"
-        )
+    require_readable(corpus, config)
     if corpus.left_out:
         log.warning("Left out %d files or series; left_out.csv says why", len(corpus.left_out))
     splits = split_people(corpus.labels, corpus.people.groups, corpus.given, config)
@@ -109,7 +103,16 @@ def prepare(dataset: Dataset, config: DataConfig, preprocess: Preprocess) -> Spl
             "may still be in two splits: no score of this run is patient-level"
         )
     _require_every_class(corpus, splits, config)
-    return SplitCorpus(corpus, splits, healthy)
+    return SplitCorpus(corpus, splits, corpus.classes.index(healthy) if healthy else None)
+
+
+def require_readable(corpus: Corpus, config: DataConfig) -> None:
+    damaged = [problem for problem in corpus.left_out if problem.damaged]
+    if damaged and not config.skip_unreadable:
+        raise UserError(
+            f"{config.path}: {len(damaged)} missing or unreadable; mend them, or go on without "
+            f"them with --skip-unreadable{_listing(damaged)}"
+        )
 
 
 def _require_every_class(corpus: Corpus, splits: np.ndarray, config: DataConfig) -> None:

@@ -29,3 +29,11 @@ def draw_items(weights: np.ndarray, count: int, rng: np.random.Generator) -> np.
 def draw_bag(slices: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
     """One of a scan's slices from each of `size` equal stretches, so that no part is skipped."""
     return slices[((np.arange(size) + rng.random(size)) / size * len(slices)).astype(int)]
+
+
+def draw_partners(labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A permutation that pairs each place with one of the same label."""
+    partners = np.arange(len(labels))
+    for label in np.unique(labels):
+        partners[labels == label] = rng.permutation(partners[labels == label])
+    return partners

@@ -37,9 +37,10 @@ class Shortcut:
         )
 
 
-def find_shortcuts(corpus: Corpus) -> list[Shortcut]:
+def find_shortcuts(corpus: Corpus, among: np.ndarray | None = None) -> list[Shortcut]:
     """One result for each cue that varies. Empty if there are too few patients to tell."""
-    chosen = np.sort(np.random.default_rng(0).permutation(len(corpus.labels))[:MAX_ITEMS])
+    items = np.arange(len(corpus.labels)) if among is None else among
+    chosen = np.sort(np.random.default_rng(0).permutation(items)[:MAX_ITEMS])
     labels, groups = corpus.labels[chosen], corpus.people.groups[chosen]
     present = np.unique(labels)
     if len(np.unique(groups)) < 2 * FOLDS or len(present) < 2:

@@ -3,56 +3,43 @@
 import logging
 from pathlib import Path
 
-import keras
 import tensorflow as tf
 
 from keras_covid import storage
+from keras_covid.deploy import versions
 from keras_covid.deploy.verify import verify
+from keras_covid.deploy.warm_up import write_warm_up
 from keras_covid.errors import UserError
-from keras_covid.inference.card import EXPORT_EXTRAS, ModelCard, export_versions
-from keras_covid.inference.stored import IMAGES, load_classifier
+from keras_covid.inference.card import EXPORT_EXTRAS
+from keras_covid.inference.stored import RunModel
 
 log = logging.getLogger(__name__)
 
 
 def export(run: Path, base: Path) -> Path:
     """Publishes `base/<version>`, with the next free number: whole and checked, or not at all."""
-    card = ModelCard.load(run)
     if base.is_file():
         raise UserError(f"{base}: is a file; --out takes a folder")
-    classifier = load_classifier(run)
+    model = RunModel(run)
     base.mkdir(parents=True, exist_ok=True)
     # TF Serving picks up any folder with a numeric name, even a half-written one.
     with storage.scratch(base, "export") as partial:
-        (partial / EXPORT_EXTRAS).mkdir(parents=True)
-        try:
-            write_saved_model(classifier, partial)
-        except tf.errors.ResourceExhaustedError:
-            raise UserError(f"{base}: no space left") from None
-        card.save(partial / EXPORT_EXTRAS)
-        difference = verify(partial, classifier)
-        log.info("TensorFlow's C++ loader runs it, and agrees with Keras to %.0e", difference)
-        storage.flush(partial)
-        while True:
-            version = base / str(max(export_versions(base), default=0) + 1)
-            try:
-                return partial.rename(version)
-            except OSError:
-                if not version.exists():  # otherwise another export took this number first
-                    raise
+        write_checked(model, partial)
+        return versions.publish(partial, base)
 
 
-def write_saved_model(classifier: keras.Model, folder: Path) -> None:
+def write_checked(model: RunModel, folder: Path) -> float:
+    """Returns how far the export's probabilities are from Keras's."""
+    (folder / EXPORT_EXTRAS).mkdir(parents=True)
     # Keras's own `export` stores every weight twice.
     module = tf.Module()
-    module.weights = [weight.value for weight in classifier.variables]
-
-    @tf.function(input_signature=[IMAGES], autograph=False)
-    def serving_default(images: tf.Tensor) -> dict[str, tf.Tensor]:
-        # The server checks no shapes. Colour, or 0..255, would be answered wrongly.
-        images = tf.ensure_shape(images, IMAGES.shape)
-        in_range = tf.reduce_all((images > -0.01) & (images < 1.01))
-        with tf.control_dependencies([tf.Assert(in_range, ["images must be windowed to 0..1"])]):
-            return {"probabilities": classifier(tf.identity(images), training=False)}
-
-    tf.saved_model.save(module, str(folder), {"serving_default": serving_default})
+    module.weights = [weight.value for weight in model.classifier.variables]
+    try:
+        tf.saved_model.save(module, str(folder), model.signatures)
+        write_warm_up(folder)
+    except tf.errors.ResourceExhaustedError:
+        raise UserError(f"{folder.parent}: no space left") from None
+    model.card.save(folder / EXPORT_EXTRAS)
+    difference = verify(folder, model.classifier)
+    log.info("TensorFlow's C++ loader runs it, and agrees with Keras to %.0e", difference)
+    return difference

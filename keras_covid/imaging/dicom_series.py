@@ -85,13 +85,14 @@ def _decode(
     if len({hounsfield for _, hounsfield in parts}) > 1:
         raise UserError("only some of its slices are in Hounsfield units")
     slices = [
-        (frame, file.name)
+        (frame, file)
         for file, (frames, _) in zip(source.files, parts, strict=True)
         for frame in frames
     ]
     if len(depths):
         slices = [slices[index] for index in np.argsort(depths, kind="stable")]
-    frames, names = zip(*slices, strict=True)
+    frames, files = zip(*slices, strict=True)
+    names, body_part = tuple(file.name for file in files), source.acquisition.body_part
     return Scan(
-        source.name, np.stack(frames), parts[0][1], names, body_part=source.acquisition.body_part
+        source.name, np.stack(frames), parts[0][1], names, body_part=body_part, dicom_files=files
     )

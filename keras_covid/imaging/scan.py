@@ -10,6 +10,7 @@ from keras_covid.errors import UserError
 from keras_covid.imaging.files import File
 
 MAX_SLICE_PIXELS = 4096 * 4096
+MAX_SIDE = 8192  # resampling takes a matrix as long as a side
 MAX_SCAN_PIXELS = 4096 * 512 * 512
 
 
@@ -27,6 +28,7 @@ class Scan:
     slice_names: tuple[str, ...]  # each slice's file
     colour: bool = False
     body_part: str = ""  # as a DICOM header states it
+    dicom_files: tuple[File, ...] = ()  # of each slice, if it is DICOM
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +86,7 @@ def unreadable(error: Exception) -> str:
 
 def check_size(slices: int, rows: int, columns: int) -> None:
     """Refuses from the header alone, before any memory is spent."""
-    if rows * columns > MAX_SLICE_PIXELS:
+    if rows * columns > MAX_SLICE_PIXELS or max(rows, columns) > MAX_SIDE:
         side = math.isqrt(MAX_SLICE_PIXELS)
         raise UserError(f"a slice of {columns}x{rows} pixels is past the limit of {side}x{side}")
     if slices * rows * columns > MAX_SCAN_PIXELS:

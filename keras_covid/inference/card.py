@@ -1,10 +1,13 @@
 """What a run or an export says about its model. It names no patient and no path."""
 
+import csv
 import json
+import re
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from keras_covid import storage
+from keras_covid.data.config import DataConfig
 from keras_covid.errors import UserError
 from keras_covid.settings import Settings
 
@@ -12,6 +15,8 @@ FORMAT_VERSION = 1
 CARD = "card.json"  # written last, so a run is finished once it has one
 MODEL = "model.keras"
 EXPORT_EXTRAS = "assets.extra"
+RUN_STATE = "run.json"
+HISTORY = "history.csv"
 
 
 class ScanRule(Settings):
@@ -21,15 +26,27 @@ class ScanRule(Settings):
     min_lung: float = 0.004
 
 
+class Thresholds(Settings):
+    """Set on validation patients; see `thresholds.py`."""
+
+    min_confidence: float  # a top probability below this is `uncertain`
+    sensitivity: float
+    by_class: dict[str, float]  # the probability that flags each disease with that sensitivity
+
+
 class ModelCard(Settings):
     format_version: int = FORMAT_VERSION
+    intended_use: str = "Research on axial chest CT. Not a medical device, and not for diagnosis."
     network: dict[str, Any]
     recipe: str
+    training: dict[str, Any]  # the seed, and the options of training and augmentation
+    data: dict[str, Any]  # the layout, counts by split and class, and shortcuts to the label
     classes: tuple[str, ...]
     healthy_class: str | None
     labels: Literal["slices", "scans"]  # what was labelled, and so what is calibrated
     scan_rule: ScanRule
     temperature: float
+    thresholds: Thresholds
     epoch: int
     validation: dict[str, float]
     patient_level: bool
@@ -48,25 +65,46 @@ class ModelCard(Settings):
         path = folder / CARD
         if not folder.is_dir():
             raise UserError(f"{folder}: no such folder")
+        if (folder / EXPORT_EXTRAS).is_dir():
+            raise UserError(f"{folder}: is an export; this needs the run that it was made from")
         if not path.is_file():
             raise UserError(f"{folder}: not a finished run (it has no {CARD})")
         return cls.parse(read_versioned(path), str(path))
 
 
 def read_versioned(path: Path) -> dict[str, Any]:
+    return parse_versioned(path.read_bytes(), str(path))
+
+
+def parse_versioned(content: bytes, where: str) -> dict[str, Any]:
     try:
-        values = json.loads(path.read_bytes())
+        values = json.loads(content)
         newer = values["format_version"] > FORMAT_VERSION
     except (ValueError, KeyError, TypeError):
-        raise UserError(f"{path}: damaged") from None
+        raise UserError(f"{where}: damaged") from None
     if newer:
-        raise UserError(f"{path.parent}: written by a newer keras_covid; upgrade to open it")
+        raise UserError(f"{where}: written by a newer keras_covid; upgrade to open it")
     return values
 
 
-def export_versions(base: Path) -> dict[int, Path]:
-    """What TF Serving takes for the versions under `base`."""
-    return {int(each.name): each for each in base.iterdir() if each.name.isdecimal()}
+def trained_on(run: Path) -> DataConfig:
+    return DataConfig.parse(read_versioned(run / RUN_STATE)["data"], str(run / RUN_STATE))
+
+
+def read_history(run: Path) -> dict[str, list[float]]:
+    """Each metric, by epoch."""
+    columns = zip(*csv.reader((run / HISTORY).read_text().splitlines()), strict=True)
+    return {name: [float(each.lstrip("'")) for each in values] for name, *values in columns}
+
+
+def export_versions(base: Path, prefix: str = "") -> dict[int, Path]:
+    """What TF Serving takes for the versions under `base`, or those hidden by a prefix."""
+    found = ((re.fullmatch(prefix + "([0-9]+)", each.name), each) for each in base.iterdir())
+    return {int(number[1]): folder for number, folder in found if number}
+
+
+def is_address(model: str) -> bool:
+    return "://" in model
 
 
 def find_model(path: Path) -> tuple[Path, ModelCard]:

@@ -1,10 +1,8 @@
-"""From a run or an export, and files, to a record for each scan."""
+"""From a model and files to a record for each scan."""
 
 import os
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,39 +10,40 @@ import numpy as np
 from keras_covid.errors import UserError
 from keras_covid.imaging.reader import find_scans
 from keras_covid.imaging.scan import LeftOut, NotAScanError, Scan
-from keras_covid.inference.card import ModelCard, find_model
+from keras_covid.inference.card import ModelCard
 from keras_covid.inference.chest_check import require_chest_ct
-from keras_covid.inference.preprocess import compile_preprocess
+from keras_covid.inference.preprocess import lung_shares
 from keras_covid.inference.scan_rule import lung_span, scan_probabilities
-from keras_covid.inference.stored import load_function
-from keras_covid.layers.window import windowed, windowed_chunks
+from keras_covid.inference.stored import Model, VersionGoneError
 
 Record = dict[str, Any]
 Input = str | os.PathLike[str] | Scan
 BATCH = 16
+BATCH_PIXELS = BATCH * 768 * 768
 MOST_SUSPICIOUS = 5
 
 
-def load(path: str | os.PathLike[str]) -> "Predictor":
-    """The model in a run, in an export, or in the newest version under an export's base path."""
-    folder, card = find_model(Path(path))
-    return Predictor(card, load_function(folder))
+@dataclass(frozen=True)
+class Result:
+    record: Record
+    scan: Scan | None = None  # None unless it was classified
+    model: Model | None = None  # the version that did so
 
 
 @dataclass
 class _Accepted:
     scan: Scan
     lung: range
-    probabilities: np.ndarray  # of the slices in `lung`, filled in once they are classified
+    rows: list[np.ndarray] = field(default_factory=list)  # the probabilities of `lung` so far
 
 
 class Predictor:
-    """`classify` takes windowed (slices, rows, columns, 1) and returns their probabilities."""
+    def __init__(self, model: Model) -> None:
+        self.model = model
 
-    def __init__(self, card: ModelCard, classify: Callable[[np.ndarray], np.ndarray]) -> None:
-        self.card = card
-        self.classify = classify
-        self._preprocess = compile_preprocess(card.network["image_size"])
+    @property
+    def card(self) -> ModelCard:
+        return self.model.card
 
     def predict(
         self, *inputs: Input | Iterable[Input], hu_offset: float | None = None, stack: bool = False
@@ -55,75 +54,53 @@ class Predictor:
             for given in inputs
             for each in ([given] if isinstance(given, str | os.PathLike | Scan) else given)
         ]
-        return list(self.records(flat, hu_offset, stack))
+        return [result.record for result in self.results(flat, hu_offset, stack)]
 
-    def records(
+    def results(
         self, inputs: Iterable[Input], hu_offset: float | None, stack: bool
-    ) -> Iterator[Record]:
+    ) -> Iterator[Result]:
         """As `predict`, but as they come. Lone images wait until they fill a batch."""
-        waiting: list[_Accepted | LeftOut] = []
+        waiting: list[Scan | LeftOut] = []
         for scan in _scans(inputs, hu_offset, stack):
-            waiting.append(self._screen(scan) if isinstance(scan, Scan) else scan)
-            if sum(len(e.lung) if isinstance(e, _Accepted) else 1 for e in waiting) >= BATCH:
+            waiting.append(scan)
+            if sum(len(each.pixels) if isinstance(each, Scan) else 1 for each in waiting) >= BATCH:
                 yield from self._answer(waiting)
                 waiting = []
-        yield from self._answer(waiting)
+        if waiting:
+            yield from self._answer(waiting)
 
-    def _screen(self, scan: Scan) -> _Accepted | LeftOut:
-        chunks = windowed_chunks(scan.pixels, scan.hounsfield)
-        crops = (self._preprocess.crop(images) for _, images in chunks)
-        shares = np.concatenate([self._preprocess.lung_share(each) for each in crops])
+    def _answer(self, waiting: list[Scan | LeftOut], tries: int = 3) -> list[Result]:
+        """If a server drops its version half-way, these scans start again on the next one."""
+        model = self.model = self.model.current()
+        screened = [_screen(e, model.card) if isinstance(e, Scan) else e for e in waiting]
         try:
-            require_chest_ct(scan, shares, self.card.scan_rule)
-        except NotAScanError as error:
-            return LeftOut.because(scan.name, error)
-        lung = range(len(shares))[lung_span(shares, self.card.scan_rule)]
-        return _Accepted(scan, lung, np.empty((len(lung), len(self.card.classes))))
-
-    def _answer(self, waiting: list[_Accepted | LeftOut]) -> Iterator[Record]:
-        by_shape: dict[tuple[int, ...], list[tuple[_Accepted, int]]] = defaultdict(list)
-        for each in waiting:
-            if isinstance(each, _Accepted):
-                by_shape[each.scan.pixels.shape[1:]] += [(each, index) for index in each.lung]
-        for slices in by_shape.values():
-            for first in range(0, len(slices), BATCH):
-                batch = slices[first : first + BATCH]
-                images = np.stack([windowed(e.scan.pixels[i], e.scan.hounsfield) for e, i in batch])
-                for (each, index), row in zip(batch, self.classify(images[..., None]), strict=True):
-                    each.probabilities[index - each.lung.start] = row
-        for each in waiting:
-            if isinstance(each, _Accepted):
-                yield self._record(each)
-            else:
-                status = "error" if each.damaged else "refused"
-                yield {"input": each.name, "status": status, "reason": each.reason}
-
-    def _record(self, accepted: _Accepted) -> Record:
-        card, scan, lung, rows = self.card, accepted.scan, accepted.lung, accepted.probabilities
-        pooled = scan_probabilities(rows, card.healthy, card.scan_rule)
-        suspicion = rows[:, pooled.argmax()] if card.healthy is None else -rows[:, card.healthy]
-        slices = [
-            {"index": index, "file": file, "lung": index in lung}
-            | (self._verdict(rows[index - lung.start]) if index in lung else {})
-            for index, file in enumerate(scan.slice_names)
+            _classify(model, [each for each in screened if isinstance(each, _Accepted)])
+        except VersionGoneError:
+            if tries == 1:
+                raise
+            return self._answer(waiting, tries - 1)
+        return [
+            Result(_record(each, model.card), each.scan, model)
+            if isinstance(each, _Accepted)
+            else Result(_refusal(each))
+            for each in screened
         ]
-        return {
-            "input": scan.name,
-            "status": "ok",
-            **self._verdict(pooled),
-            "calibrated": (len(slices) > 1) == (card.labels == "scans"),
-            "most_suspicious": [
-                lung[i] for i in np.argsort(-suspicion, kind="stable")[:MOST_SUSPICIOUS]
-            ],
-            "slices": slices,
-        }
 
-    def _verdict(self, probabilities: np.ndarray) -> Record:
-        classes = self.card.classes
-        return {
-            "label": classes[probabilities.argmax()],
-            "probabilities": dict(zip(classes, probabilities.tolist(), strict=True)),
-        }
+
+def explained_class(record: Record, card: ModelCard) -> str:
+    """The likeliest disease, even in a healthy scan: health is nowhere in particular."""
+    diseases = [name for name in card.classes if name != card.healthy_class]
+    return max(diseases, key=record["probabilities"].get)
+
+
+def telling_slices(record: Record, name: str, count: int) -> list[int]:
+    """The slices likeliest to show a class, kept apart so that each shows something new."""
+    lung = [each for each in record["slices"] if each["lung"]]
+    gap, chosen = max(1, len(lung) // (4 * count)), list[int]()
+    for each in sorted(lung, key=lambda each: -each["probabilities"][name]):
+        if len(chosen) < count and all(abs(each["index"] - other) >= gap for other in chosen):
+            chosen.append(each["index"])
+    return chosen
 
 
 def _scans(
@@ -140,3 +117,57 @@ def _scans(
             except UserError as error:
                 yield LeftOut.because(source.name, error)
         yield from found.left_out
+
+
+def _screen(scan: Scan, card: ModelCard) -> _Accepted | LeftOut:
+    shares = lung_shares(scan.pixels, scan.hounsfield, card.network["image_size"])
+    try:
+        require_chest_ct(scan, shares, card.scan_rule)
+    except NotAScanError as error:
+        return LeftOut.because(scan.name, error)
+    return _Accepted(scan, range(len(shares))[lung_span(shares, card.scan_rule)])
+
+
+def _classify(model: Model, accepted: list[_Accepted]) -> None:
+    for hounsfield in (False, True):
+        alike = [each for each in accepted if each.scan.hounsfield == hounsfield]
+        slices = [(each, each.scan.pixels[index]) for each in alike for index in each.lung]
+        largest = max((pixels.size for _, pixels in slices), default=1)
+        step = min(BATCH, max(1, BATCH_PIXELS // largest))
+        for first in range(0, len(slices), step):
+            owners, pixels = zip(*slices[first : first + step], strict=True)
+            for owner, row in zip(owners, model.classify(pixels, hounsfield), strict=True):
+                owner.rows.append(row)
+
+
+def _refusal(problem: LeftOut) -> Record:
+    status = "error" if problem.damaged else "refused"
+    return {"input": problem.name, "status": status, "reason": problem.reason}
+
+
+def _record(accepted: _Accepted, card: ModelCard) -> Record:
+    def verdict(probabilities: np.ndarray) -> Record:
+        return {
+            "label": card.classes[probabilities.argmax()],
+            "probabilities": dict(zip(card.classes, probabilities.tolist(), strict=True)),
+        }
+
+    scan, lung, rows = accepted.scan, accepted.lung, np.array(accepted.rows, np.float64)
+    pooled = scan_probabilities(rows, card.healthy, card.scan_rule)
+    suspicion = rows[:, pooled.argmax()] if card.healthy is None else -rows[:, card.healthy]
+    points = card.thresholds.by_class.items()
+    return {
+        "input": scan.name,
+        "status": "ok" if pooled.max() >= card.thresholds.min_confidence else "uncertain",
+        **verdict(pooled),
+        "flagged": [name for name, point in points if pooled[card.classes.index(name)] >= point],
+        "calibrated": (len(scan.pixels) > 1) == (card.labels == "scans"),
+        "most_suspicious": [
+            lung[index] for index in np.argsort(-suspicion, kind="stable")[:MOST_SUSPICIOUS]
+        ],
+        "slices": [
+            {"index": index, "file": file, "lung": index in lung}
+            | (verdict(rows[index - lung.start]) if index in lung else {})
+            for index, file in enumerate(scan.slice_names)
+        ],
+    }

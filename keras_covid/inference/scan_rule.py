@@ -24,6 +24,12 @@ def lung_span(lung_shares: np.ndarray, rule: ScanRule) -> slice:
     return slice(int(start), int(airless[airless > sure[-1]].min(initial=len(aerated))))
 
 
+def counted_span(lung_shares: np.ndarray, rule: ScanRule) -> slice:
+    """A labelled scan is never refused: if it shows no lung, all of it counts."""
+    span = lung_span(lung_shares, rule)
+    return span if span.stop else slice(None)
+
+
 def pooling_weights(probabilities: Any, healthy: int | None, rule: ScanRule, ops: Any = np) -> Any:
     """Weights over the slices of (..., slices, classes) that pick the most suspicious share.
 

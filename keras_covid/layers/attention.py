@@ -8,35 +8,34 @@ from keras import ops
 from keras_covid.layers.base import Shape, Tensor, TokenDense, layer_norm, register, with_width
 
 
-def attend(query: Tensor, key: Tensor, value: Tensor, num_heads: int) -> Tensor:
-    """softmax(Q K' / sqrt(d)) V for each head, concatenated. All are (batch, tokens, width)."""
-    width = query.shape[-1]
-    head_width = width // num_heads
+def _by_head(tokens: Tensor, num_heads: int) -> Tensor:
+    split = ops.reshape(tokens, (-1, tokens.shape[1], num_heads, tokens.shape[2] // num_heads))
+    return ops.transpose(split, (0, 2, 1, 3))
 
-    def by_head(tokens: Tensor) -> Tensor:
-        split = ops.reshape(tokens, (-1, tokens.shape[1], num_heads, head_width))
-        return ops.transpose(split, (0, 2, 1, 3))
 
-    dtype = keras.backend.standardize_dtype(value.dtype)
+def attention_weights(query: Tensor, key: Tensor, num_heads: int) -> Tensor:
+    """softmax(Q K' / sqrt(d)) as (batch, heads, queries, keys), from (batch, tokens, width)."""
+    dtype = keras.backend.standardize_dtype(key.dtype)
     if dtype == "float16":  # products of unnormalised CNN features pass float16's 65,504
         query, key = ops.cast(query, "float32"), ops.cast(key, "float32")
-    scores = ops.matmul(by_head(query * head_width**-0.5), ops.swapaxes(by_head(key), 2, 3))
-    weights = ops.cast(ops.softmax(ops.cast(scores, "float32")), dtype)
-    heads = ops.transpose(ops.matmul(weights, by_head(value)), (0, 2, 1, 3))
-    return ops.reshape(heads, (-1, query.shape[1], width))
+    query = _by_head(query * (query.shape[-1] // num_heads) ** -0.5, num_heads)
+    scores = ops.matmul(query, ops.swapaxes(_by_head(key, num_heads), 2, 3))
+    return ops.cast(ops.softmax(ops.cast(scores, "float32")), dtype)
+
+
+def attend(weights: Tensor, value: Tensor) -> Tensor:
+    """Each head's weighted values, concatenated to (batch, queries, width)."""
+    heads = ops.transpose(ops.matmul(weights, _by_head(value, weights.shape[1])), (0, 2, 1, 3))
+    return ops.reshape(heads, (-1, weights.shape[2], value.shape[-1]))
 
 
 @register
 class SelfAttention(keras.Layer):
-    """Multi-head self-attention without a bias on Q, K or V.
+    """Multi-head self-attention without a bias on Q, K or V."""
 
-    With `first_only`, only the first token asks, and only its answer is returned.
-    """
-
-    def __init__(self, num_heads: int, first_only: bool = False, **kwargs: Any) -> None:
+    def __init__(self, num_heads: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.num_heads = num_heads
-        self.first_only = first_only
 
     def build(self, shape: Shape) -> None:
         width = shape[-1]
@@ -49,10 +48,13 @@ class SelfAttention(keras.Layer):
             dense.build(shape)
             setattr(self, name, dense)
 
-    def call(self, tokens: Tensor) -> Tensor:
-        asking = tokens[:, :1] if self.first_only else tokens
-        heads = attend(self.query(asking), self.key(tokens), self.value(tokens), self.num_heads)
-        return self.project(heads)
+    def call(self, tokens: Tensor, first_only: bool = False) -> Tensor:
+        """With `first_only`, only the first token asks, and only its answer is returned."""
+        return self.project(attend(self.attention(tokens, first_only), self.value(tokens)))
+
+    def attention(self, tokens: Tensor, first_only: bool = False) -> Tensor:
+        asking = tokens[:, :1] if first_only else tokens
+        return attention_weights(self.query(asking), self.key(tokens), self.num_heads)
 
 
 @register
@@ -96,7 +98,7 @@ class EncoderBlock(keras.Layer):
         self.first_only = first_only
         policy = self.dtype_policy
         activation = "relu" if post_norm else "gelu"
-        self.attention = SelfAttention(num_heads, first_only, dtype=policy, name="attention")
+        self.attention = SelfAttention(num_heads, dtype=policy, name="attention")
         self.attention_norm = layer_norm(dtype=policy, name="attention_norm")
         self.mlp = FeedForward(mlp_ratio, activation, dtype=policy, name="mlp")
         self.mlp_norm = layer_norm(dtype=policy, name="mlp_norm")
@@ -106,9 +108,13 @@ class EncoderBlock(keras.Layer):
             layer.build(shape)
 
     def call(self, tokens: Tensor) -> Tensor:
-        kept = tokens[:, :1] if self.first_only else tokens
+        return self.transform(tokens, self.first_only)
+
+    def transform(self, tokens: Tensor, first_only: bool) -> Tensor:
+        kept = tokens[:, :1] if first_only else tokens
         if self.post_norm:
-            kept = self.attention_norm(kept + self.attention(tokens))  # Eq. 3
+            attended = self.attention(tokens, first_only=first_only)
+            kept = self.attention_norm(kept + attended)  # Eq. 3
             return self.mlp_norm(kept + self.mlp(kept))  # Eqs 4, 5
-        kept = kept + self.attention(self.attention_norm(tokens))
+        kept = kept + self.attention(self.attention_norm(tokens), first_only=first_only)
         return kept + self.mlp(self.mlp_norm(kept))

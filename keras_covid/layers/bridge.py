@@ -5,7 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_covid.layers.attention import attend
+from keras_covid.layers.attention import attend, attention_weights
 from keras_covid.layers.base import Shape, Tensor, TokenDense, register, with_width
 
 
@@ -36,9 +36,17 @@ class Bridge(keras.Layer):
         self.project.build(with_width(tokens_shape, channels))
 
     def call(self, features: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        return self._exchange(features, tokens)[:2]
+
+    def attention(self, features: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        """The weights that tokens give to places, and those that places give to tokens."""
+        return self._exchange(features, tokens)[2:]
+
+    def _exchange(self, features: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         _, rows, columns, channels = features.shape
         local = ops.reshape(features, (-1, rows * columns, channels))
-        heads = attend(self.query(tokens), local, local, self.num_heads)  # Eq. 6
-        tokens = tokens + self.project(heads)  # Eq. 7
-        heads = attend(local, self.key(tokens), self.value(tokens), self.num_heads)  # Eq. 8
-        return features + ops.reshape(heads, (-1, rows, columns, channels)), tokens  # Eq. 9
+        to_places = attention_weights(self.query(tokens), local, self.num_heads)  # Eq. 6
+        tokens = tokens + self.project(attend(to_places, local))  # Eq. 7
+        to_tokens = attention_weights(local, self.key(tokens), self.num_heads)  # Eq. 8
+        heads = ops.reshape(attend(to_tokens, self.value(tokens)), (-1, rows, columns, channels))
+        return features + heads, tokens, to_places, to_tokens  # Eq. 9

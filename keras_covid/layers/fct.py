@@ -45,3 +45,7 @@ class FeatureComplementTransformer(keras.Layer):
         tokens = tokens + self.attention(self.attention_norm(tokens))
         features = ops.reshape(tokens, (-1, features.shape[-1]))
         return features + self.mlp(self.mlp_norm(features))
+
+    def token_attention(self, features: Tensor) -> Tensor:
+        tokens = ops.reshape(features, (-1, self.num_tokens, self.token_width))
+        return self.attention.attention(self.attention_norm(tokens))

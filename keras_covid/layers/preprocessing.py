@@ -12,20 +12,25 @@ GRID = 64  # anatomy is found on a GRID x GRID copy, whose cells are wider than 
 
 
 def density(images: Tensor) -> Tensor:
-    """Coarse copies of images with air at 0 and soft tissue at 1, whatever their display window.
+    """Coarse copies of images with air at 0 and soft tissue at 1, whatever their display window."""
+    coarse = geometry.resample(images, GRID)
+    air, tissue = _levels(coarse)
+    return (coarse - air) / ops.maximum(tissue - air, 0.05)
+
+
+def _levels(coarse: Tensor) -> tuple[Tensor, Tensor]:
+    """The greys of air and of soft tissue in each image.
 
     Air is a low quantile of the dark cells: below diseased lung, but above the black outside the
     field of view. Tissue is the median of the bright cells.
     """
-    coarse = geometry.resample(images, GRID)
     count = GRID * GRID
     values = ops.sort(ops.reshape(coarse, (-1, count)), axis=1)
     middle = (values[:, count // 50, None] + values[:, count * 9 // 10, None]) / 2
     dark = ops.sum(geometry.as_mask(values < middle), axis=1, keepdims=True)
     ranks = ops.cast(ops.concatenate([0.25 * dark, (dark + count - 1) / 2], axis=1), "int32")
     levels = ops.take_along_axis(values, ranks, axis=1)
-    air, tissue = levels[:, :1, None], levels[:, 1:, None]
-    return (coarse - air) / ops.maximum(tissue - air, 0.05)
+    return levels[:, :1, None], levels[:, 1:, None]
 
 
 def body_mask(densities: Tensor) -> Tensor:
@@ -65,6 +70,24 @@ class BodyCrop(keras.Layer):
 
     def compute_output_shape(self, shape: Shape) -> Shape:
         return (shape[0], self.size, self.size, 1)
+
+
+@register
+class TissueWhite(keras.Layer):
+    """Scales each slice so that its soft tissue is white, as many display windows show it anyway.
+
+    Otherwise, whether a window saturates the tissue tells the network where a slice came from.
+    """
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs | {"dtype": "float32"})
+
+    def call(self, images: Tensor) -> Tensor:
+        _, tissue = _levels(geometry.resample(ops.stop_gradient(images[..., 0]), GRID))
+        return ops.minimum(images / ops.maximum(tissue[..., None], 0.3), 1)
+
+    def compute_output_shape(self, shape: Shape) -> Shape:
+        return shape
 
 
 @register

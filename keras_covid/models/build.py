@@ -9,7 +9,7 @@ import keras
 from keras import layers
 
 from keras_covid.layers.base import Tensor
-from keras_covid.layers.preprocessing import BodyCrop
+from keras_covid.layers.preprocessing import BodyCrop, TissueWhite
 from keras_covid.models import branches
 from keras_covid.models.config import (
     CNNConfig,
@@ -92,6 +92,8 @@ def _probabilities(logits: Tensor) -> Tensor:
 
 
 def _logits(images: Tensor, config: NetworkConfig) -> dict[str, Tensor]:
+    if config.tissue_white:
+        images = TissueWhite(name="tissue_white")(images)
     images = layers.Rescaling(1 / GREY_STD, -GREY_MEAN / GREY_STD, dtype="float32")(images)
     match config:
         case FCFConfig():

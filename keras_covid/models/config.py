@@ -20,6 +20,7 @@ class NetworkConfig(Settings):
     image_size: Annotated[int, Field(ge=32, le=1024)] = 256
     num_classes: Annotated[int, Field(ge=2)] = 2
     weights: str = "imagenet"
+    tissue_white: bool = False
 
 
 class CNNConfig(NetworkConfig):

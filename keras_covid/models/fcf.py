@@ -14,14 +14,16 @@ def fcf(images: Tensor, config: FCFConfig) -> dict[str, Tensor]:
     overall = layers.Identity(name="global_feature")(t2t_features(images, config))
 
     # Feature fusion block (Fig. 3)
-    fused = layers.Concatenate()([local, overall])
-    if config.fct:
-        fused = FeatureComplementTransformer(config.fct_tokens, config.num_heads, name="fct")(fused)
-    outputs = {"logits": logits(fused, config.num_classes)}
+    joined = layers.Concatenate()([local, overall])
+    fused = FeatureComplementTransformer(config.fct_tokens, config.num_heads, name="fct")(joined)
+    outputs = {"logits": logits(fused if config.fct else joined, config.num_classes)}
 
     # Weakly supervised module: `losses.hybrid_loss` reads these two heads
+    cnn_logits = logits(local, config.num_classes, "cnn_logits")
+    vit_logits = logits(overall, config.num_classes, "vit_logits")
+    # Unused parts are made too, so that each ablation draws the same first weights from a seed.
     if config.kl_weight or config.cnn_loss_weight:
-        outputs["cnn_logits"] = logits(local, config.num_classes, "cnn_logits")
+        outputs["cnn_logits"] = cnn_logits
     if config.kl_weight:
-        outputs["vit_logits"] = logits(overall, config.num_classes, "vit_logits")
+        outputs["vit_logits"] = vit_logits
     return outputs

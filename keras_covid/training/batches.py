@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from keras_covid.data.augment import augment
+from keras_covid.data.augment import augment, splice
 from keras_covid.data.prepare import SplitCorpus
-from keras_covid.data.sampling import balanced_weights, draw_bag, draw_items
+from keras_covid.data.sampling import balanced_weights, draw_bag, draw_items, draw_partners
 from keras_covid.data.split import TRAIN, VAL
 from keras_covid.inference.card import ScanRule
-from keras_covid.inference.scan_rule import lung_span
+from keras_covid.inference.scan_rule import counted_span
 from keras_covid.training.config import RunConfig
+from keras_covid.training.devices import own_replicas
 
 
 class Batches:
@@ -30,48 +31,75 @@ class Batches:
         self.strategy = strategy
         self.corpus = data.corpus
         self.train_items, self.val_items = data.items_in(TRAIN), data.items_in(VAL)
-        self.bag_size = config.training.bag_size if self.corpus.labels_scans else 1
+        self.bag_size = config.training.bag_size
         self.bags_per_batch = config.training.batch_size // self.bag_size
         self.steps_per_epoch = math.ceil(len(self.train_items) / self.bags_per_batch)
         self.pass_size = config.training.batch_size // config.training.accumulate
+        # A worker reads only the rows of each pass that its own replicas train on.
+        self._replicas, share = (
+            own_replicas(strategy),
+            self.pass_size // strategy.num_replicas_in_sync,
+        )
+        self._own = slice(self._replicas.start * share, self._replicas.stop * share)
+        size = config.model.image_size
+        self._pixels = tf.TensorSpec((len(self._replicas) * share, size, size, 1), tf.uint8)
         self._lung = self.corpus.store.column("lung") if self.corpus.labels_scans else None
         self.val_slices = [self.counted_slices(item) for item in self.val_items]
 
     def counted_slices(self, item: int) -> np.ndarray:
-        """A scan's slices that show lung, or all of them if none does."""
         slices = self.corpus.store.slices_of(item)
         if self._lung is None:
             return slices
-        lung = slices[lung_span(self._lung[slices], ScanRule())]
-        return lung if len(lung) else slices
+        return slices[counted_span(self._lung[slices], ScanRule())]
 
     def training(self, epoch: int, first_step: int = 0) -> Iterator[Any]:
         """The epoch's (images, labels) from `first_step` on, `accumulate` passes for each step."""
         slices, labels = self._draw(epoch)
-        slices = slices.reshape(-1, self.pass_size)
-        labels = labels.reshape(len(slices), -1)
+        # A scan's label holds for none of its slices alone, so those are never spliced.
+        share = 0 if self.corpus.labels_scans else self.config.augment.splice
+        partners = slices
+        if share:
+            partners = slices[
+                draw_partners(labels, np.random.default_rng([self.config.seed, epoch, 1]))
+            ]
+        slices, partners = (e.reshape(-1, self.pass_size)[:, self._own] for e in (slices, partners))
+        bags = slice(self._own.start // self.bag_size, self._own.stop // self.bag_size)
+        labels = labels.reshape(len(slices), -1)[:, bags]
 
         def passes() -> Iterator[tuple[Any, ...]]:
             for place in range(first_step * self.config.training.accumulate, len(slices)):
                 seed = np.random.SeedSequence([self.config.seed, epoch, place]).generate_state(2)
-                yield self.corpus.store.pixels(slices[place]), labels[place], seed
+                pixels = self.corpus.store.pixels
+                yield pixels(slices[place]), pixels(partners[place]), labels[place], seed
 
-        def augmented(pixels: tf.Tensor, labels: tf.Tensor, seed: tf.Tensor) -> tuple[Any, Any]:
+        def augmented(
+            pixels: tf.Tensor, others: tf.Tensor, labels: tf.Tensor, seed: tf.Tensor
+        ) -> tuple[Any, Any]:
             calls = count()
 
             def draw(shape: tuple[int, ...]) -> tf.Tensor:
-                return tf.random.stateless_uniform(shape, tf.add(seed, (0, next(calls))), -1, 1)
+                # For the whole pass, so that a slice changes alike on any number of workers.
+                whole, own_seed = (self.pass_size, *shape[1:]), tf.add(seed, (0, next(calls)))
+                return tf.random.stateless_uniform(whole, own_seed, -1, 1)[self._own]
 
-            return augment(_unit(pixels), self.config.augment, draw), labels
+            images = augment(_unit(pixels), self.config.augment, draw)
+            if share:
+                images = splice(
+                    images, augment(_unit(others), self.config.augment, draw), share, draw
+                )
+            return images, labels
 
-        others = (tf.TensorSpec(labels.shape[1:], tf.int32), tf.TensorSpec((2,), tf.int64))
-        return self._pipeline(passes, others, augmented)
+        specs = (tf.TensorSpec(labels.shape[1:], tf.int32), tf.TensorSpec((2,), tf.int64))
+        return self._pipeline(passes, (self._pixels, self._pixels, *specs), augmented)
 
     def validation(self) -> Iterator[Any]:
         """The `val_slices` in order. The last batch is filled up with repeats, to be cut off."""
         slices = np.concatenate(self.val_slices)
         rows = np.resize(slices, (math.ceil(len(slices) / self.pass_size), self.pass_size))
-        return self._pipeline(lambda: ((self.corpus.store.pixels(row),) for row in rows), (), _unit)
+        rows = rows[:, self._own]
+        return self._pipeline(
+            lambda: ((self.corpus.store.pixels(row),) for row in rows), (self._pixels,), _unit
+        )
 
     def _draw(self, epoch: int) -> tuple[np.ndarray, np.ndarray]:
         rng = np.random.default_rng([self.config.seed, epoch])
@@ -88,24 +116,18 @@ class Batches:
     def _pipeline(
         self,
         generate: Callable[[], Any],
-        others: tuple[tf.TensorSpec, ...],
+        signature: tuple[tf.TensorSpec, ...],
         convert: Callable[..., Any],
     ) -> Iterator[Any]:
-        size, replicas = self.config.model.image_size, self.strategy.num_replicas_in_sync
-        signature = (tf.TensorSpec((self.pass_size, size, size, 1), tf.uint8), *others)
         dataset = tf.data.Dataset.from_generator(generate, output_signature=signature)
         dataset = dataset.map(tf.autograph.experimental.do_not_convert(convert))
-        if replicas == 1:
-            return _ahead(iter(dataset))
-        # Cut after augmenting, so that the batch is the one that a single device would see.
-        parts = dataset.map(
-            lambda *batch: tf.nest.map_structure(
-                lambda whole: tf.stack(tf.split(whole, replicas)),
-                batch if len(batch) > 1 else batch[0],
-            )
+        return (tf.nest.map_structure(self._spread, batch) for batch in _ahead(iter(dataset)))
+
+    def _spread(self, rows: tf.Tensor) -> Any:
+        parts = dict(zip(self._replicas, tf.split(rows, len(self._replicas)), strict=True))
+        return self.strategy.experimental_distribute_values_from_function(
+            lambda context: parts[context.replica_id_in_sync_group]
         )
-        parts = parts.unbatch()
-        return _ahead(iter(self.strategy.distribute_datasets_from_function(lambda _: parts)))
 
 
 def _ahead(batches: Iterator[Any], depth: int = 4) -> Iterator[Any]:

@@ -30,8 +30,8 @@ class Checkpoints:
         self.folder = run / "checkpoints"
         self.last = self.folder / "last.npz"
 
-    def keep(self, epoch: int, weights: Sequence[Any]) -> None:
-        self._write(self._kept(epoch), weights, {})
+    def keep(self, epoch: int, weights: Sequence[Any], val_probabilities: np.ndarray) -> None:
+        self._write(self._kept(epoch), weights, {"val_probabilities": val_probabilities.tolist()})
 
     def save(self, progress: Progress, variables: Sequence[Any]) -> None:
         self._write(self.last, variables, asdict(progress))
@@ -42,8 +42,9 @@ class Checkpoints:
     def restore(self, variables: Sequence[Any]) -> Progress:
         return Progress(**self._read(self.last, variables))
 
-    def restore_kept(self, epoch: int, weights: Sequence[Any]) -> None:
-        self._read(self._kept(epoch), weights)
+    def restore_kept(self, epoch: int, weights: Sequence[Any]) -> np.ndarray:
+        """Returns the probabilities that were kept with them."""
+        return np.array(self._read(self._kept(epoch), weights)["val_probabilities"])
 
     def _kept(self, epoch: int) -> Path:
         return self.folder / f"epoch-{epoch}.npz"

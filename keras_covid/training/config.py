@@ -2,7 +2,7 @@
 
 import math
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -10,7 +10,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, Serial
 
 from keras_covid.data.config import AugmentConfig, DataConfig
 from keras_covid.errors import UserError
-from keras_covid.models.config import NetworkConfig, network_config
+from keras_covid.models.config import CNN_STAGES, PRESETS, NetworkConfig, network_config
 from keras_covid.settings import Settings
 from keras_covid.training.recipes import Recipe, recipe_values
 
@@ -26,12 +26,14 @@ class TrainingConfig(Settings):
     optimizer: Literal["adam", "sgd"] = "adam"
     learning_rate: PositiveFloat
     transformer_rate: PositiveFloat = 1  # times `learning_rate`, for the Transformer branch
+    frozen_stages: Annotated[int, Field(ge=0, le=CNN_STAGES)] = 0  # of a pretrained CNN
     schedule: Literal["constant", "cosine"] = "constant"
     weight_decay: NonNegativeFloat = 0
     clip_norm: NonNegativeFloat = 0
     label_smoothing: Annotated[float, Field(ge=0, lt=1)] = 0
     balance: bool = False
     keep: Literal["best", "last"] = "last"
+    sensitivity: Annotated[float, Field(gt=0, le=1)] = 0.95  # of the stored operating points
     precision: Precision = "auto"
     checkpoint_minutes: NonNegativeFloat = 5
 
@@ -45,6 +47,10 @@ class Choices(Settings):
     model: dict[str, Any] = Field(default_factory=dict)
     training: dict[str, Any] = Field(default_factory=dict)
     augment: dict[str, Any] = Field(default_factory=dict)
+    # Each of these is read by the command of its name.
+    tune: dict[str, Any] = Field(default_factory=dict)
+    experiment: dict[str, Any] = Field(default_factory=dict)
+    pipeline: dict[str, Any] = Field(default_factory=dict)
 
 
 class RunConfig(Settings):
@@ -74,9 +80,10 @@ class RunConfig(Settings):
             augment=AugmentConfig.parse(recipe["augment"] | chosen.augment, f"{where} [augment]"),
         )
 
-    def fitted(self, num_classes: int, num_items: int, bag_size: int, replicas: int) -> Self:
+    def fitted(self, num_classes: int, num_items: int, labels_scans: bool, replicas: int) -> Self:
         """With what depends on the data and the devices filled in."""
         training = self.training
+        bag_size = training.bag_size if labels_scans else 1
         # A batch must cut into equal parts of whole bags, or the parts' gradients weigh unequally.
         unit = replicas * training.accumulate * bag_size
         batch_size = math.ceil((training.batch_size or max(16, 4 * bag_size)) / unit) * unit
@@ -87,7 +94,7 @@ class RunConfig(Settings):
             update={
                 "model": self.model.model_copy(update={"num_classes": num_classes}),
                 "training": training.model_copy(
-                    update={"epochs": epochs, "batch_size": batch_size}
+                    update={"epochs": epochs, "batch_size": batch_size, "bag_size": bag_size}
                 ),
             }
         )
@@ -106,3 +113,22 @@ def read_config_file(path: Path) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         raise UserError(f"{path}: not valid TOML: {error}") from None
     return Choices.parse(values, str(path)).model_dump()
+
+
+def laid_over(choices: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
+    """`choices` with each option put in its section: no two sections share a name."""
+    sections: dict[str, Iterable[str]] = {
+        "data": DataConfig.model_fields,
+        "training": TrainingConfig.model_fields,
+        "augment": AugmentConfig.model_fields,
+        "model": {name for kind, _ in PRESETS.values() for name in kind.model_fields},
+    }
+    laid = dict(choices)
+    for name, value in options.items():
+        if name in ("recipe", "seed"):
+            laid[name] = value
+        elif section := next((key for key, names in sections.items() if name in names), None):
+            laid[section] = laid.get(section, {}) | {name: value}
+        else:
+            raise UserError(f"unknown option {name!r}")
+    return laid

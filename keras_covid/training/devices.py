@@ -1,26 +1,59 @@
 """Which devices train, and in what precision."""
 
+import zlib
 from functools import cache
 from pathlib import Path
 
 import tensorflow as tf
 
+from keras_covid.errors import UserError
 from keras_covid.training.config import Precision
 
 
 @cache  # a second MirroredStrategy would reuse the first one's keys for its all-reduces
 def default_strategy() -> tf.distribute.Strategy:
-    """Mirrored over all visible GPUs. With none, over the logical CPUs: normally just one."""
+    """Over the workers in TF_CONFIG, else over all GPUs, else the logical CPUs: normally one."""
+    try:
+        if tf.distribute.cluster_resolver.TFConfigClusterResolver().cluster_spec():
+            return tf.distribute.MultiWorkerMirroredStrategy()
+    except (ValueError, TypeError, AttributeError) as error:
+        raise UserError(f"TF_CONFIG: {error}") from None
     devices = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
     if len(devices) == 1:
         return tf.distribute.get_strategy()
     return tf.distribute.MirroredStrategy([device.name for device in devices])
 
 
+def has_workers(strategy: tf.distribute.Strategy) -> bool:
+    return isinstance(strategy, tf.distribute.MultiWorkerMirroredStrategy)
+
+
+def is_chief(strategy: tf.distribute.Strategy) -> bool:
+    return not has_workers(strategy) or strategy.extended.should_checkpoint
+
+
+def own_replicas(strategy: tf.distribute.Strategy) -> range:
+    """Those on this machine."""
+    numbers = strategy.experimental_local_results(
+        strategy.experimental_distribute_values_from_function(lambda c: c.replica_id_in_sync_group)
+    )
+    return range(numbers[0], numbers[-1] + 1)
+
+
+def all_agree(strategy: tf.distribute.Strategy, state: object) -> bool:
+    """Waits for all workers, and tells whether they are in the same state."""
+    if not has_workers(strategy):
+        return True
+    own = tf.constant([zlib.crc32(ascii(state).encode())], tf.int64)
+    each = strategy.experimental_distribute_values_from_function(lambda _: own)
+    return len(set(strategy.gather(each, axis=0).numpy())) == 1
+
+
 def describe(strategy: tf.distribute.Strategy) -> str:
     kind = "GPU" if tf.config.list_logical_devices("GPU") else "CPU"
     replicas = strategy.num_replicas_in_sync
-    return f"1 {kind}" if replicas == 1 else f"{replicas} {kind}s (MirroredStrategy)"
+    name = "MultiWorkerMirroredStrategy" if has_workers(strategy) else "MirroredStrategy"
+    return f"1 {kind}" if replicas == 1 else f"{replicas} {kind}s ({name})"
 
 
 def precision_for(precision: Precision) -> str:

@@ -3,6 +3,7 @@
 import logging
 import math
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from keras_covid.progress import progress_bar
 from keras_covid.training.batches import Batches
 from keras_covid.training.checkpoints import Checkpoints, Progress
 from keras_covid.training.config import TrainingConfig
+from keras_covid.training.devices import is_chief
 from keras_covid.training.history import write_history
 from keras_covid.training.trainer import Trainer
 from keras_covid.training.validation import Validation
@@ -34,20 +36,19 @@ def learning_rate(config: TrainingConfig, done: float) -> float:
 
 
 class Fit:
-    """Trains from the run's last checkpoint, if it has one, to the end."""
+    """Trains from the run's last checkpoint, if it has one. Only the chief writes to the run."""
 
-    def __init__(self, trainer: Trainer, batches: Batches, run: Path) -> None:
+    def __init__(self, trainer: Trainer, batches: Batches, run: Path | None) -> None:
         self.trainer = trainer
         self.batches = batches
-        self.run = run
+        self.run = run if is_chief(trainer.strategy) else None
         self.config = trainer.config.training
         self.epochs = self.config.epochs or 0
         self.total = self.epochs * batches.steps_per_epoch
-        self.checkpoints = Checkpoints(run)
         self.float16 = trainer.network.compute_dtype == "float16"
         self.progress = Progress()
-        if self.checkpoints.last.exists():
-            self.progress = self.checkpoints.restore(trainer.variables)
+        if run and Checkpoints(run).last.exists():
+            self.progress = Checkpoints(run).restore(trainer.variables)
             log.info("Resuming after step %d of %d", self.progress.step, self.total)
         if not self.float16:
             self.progress.loss_scale = 1
@@ -60,16 +61,15 @@ class Fit:
             corpus.labels[items], corpus.people.groups[items], sizes, trainer.healthy
         )
 
-    def train(self) -> Progress:
-        """Leaves the kept epoch's weights in the network."""
+    def train(self) -> Iterator[dict[str, float]]:
+        """Yields each epoch's row of the history."""
         progress = self.progress
         with progress_bar(total=self.total, initial=progress.step, unit="step") as bar:
             for epoch in range(len(progress.history) + 1, self.epochs + 1):
                 bar.set_description(f"Epoch {epoch}/{self.epochs}", refresh=False)
                 self._train_epoch(epoch, bar)
                 self._close_epoch(epoch)
-        self.checkpoints.restore_kept(progress.kept_epoch, self.trainer.network.variables)
-        return progress
+                yield progress.history[-1]
 
     def _train_epoch(self, epoch: int, bar: tqdm) -> None:
         progress, steps = self.progress, self.batches.steps_per_epoch
@@ -133,9 +133,12 @@ class Fit:
             progress.history, key=lambda row: (row["val_balanced_accuracy"], -row["val_loss"])
         )
         if self.config.keep == "last" or best is row:
-            self.checkpoints.keep(epoch, self.trainer.network.variables)
             progress.kept_epoch = epoch
-        write_history(self.run, progress.history)
+        if self.run:
+            if progress.kept_epoch == epoch:
+                calibrated = self.validation.probabilities(logits / row["temperature"])
+                Checkpoints(self.run).keep(epoch, self.trainer.network.variables, calibrated)
+            write_history(self.run, progress.history)
         self._save(epoch)
         log.info(
             "Epoch %d/%d: loss %.3f, validation loss %.3f, balanced accuracy %.1f%%",
@@ -145,16 +148,14 @@ class Fit:
     def _save(self, epoch: int) -> None:
         if not all(np.isfinite(weight.numpy()).all() for weight in self.trainer.network.variables):
             raise self._diverged("network", epoch)
-        self.checkpoints.save(self.progress, self.trainer.variables)
+        if self.run:
+            Checkpoints(self.run).save(self.progress, self.trainer.variables)
         self.saved_at = time.monotonic()
 
     def _diverged(self, what: str, epoch: int) -> TrainingError:
-        kept = (
-            "The last good checkpoint is kept"
-            if self.checkpoints.last.exists()
-            else "There is no checkpoint yet"
-        )
+        saved = self.run and Checkpoints(self.run).last.exists()
         return TrainingError(
-            f"the {what} is not finite at step {self.progress.step + 1} (epoch {epoch}). {kept}. "
+            f"the {what} is not finite at step {self.progress.step + 1} (epoch {epoch}). "
+            f"{'The last good checkpoint is kept. ' if saved else ''}"
             "Start a new run with a lower --learning-rate, or with --precision float32"
         )

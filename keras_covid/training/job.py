@@ -1,7 +1,8 @@
 """A whole run: from a config to a finished folder."""
 
 import logging
-from importlib import metadata
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import keras
@@ -10,21 +11,22 @@ import tensorflow as tf
 
 from keras_covid import storage
 from keras_covid.data.layouts import open_dataset
-from keras_covid.data.phantom import PHANTOM
-from keras_covid.data.prepare import SplitCorpus, prepare
-from keras_covid.data.shortcuts import find_shortcuts
+from keras_covid.data.prepare import Corpus, SplitCorpus, prepare
+from keras_covid.data.shortcuts import Shortcut, find_shortcuts
 from keras_covid.data.split import TEST, TRAIN, VAL
-from keras_covid.errors import TrainingError
-from keras_covid.inference.card import MODEL, ModelCard, ScanRule
+from keras_covid.errors import TrainingError, UserError
+from keras_covid.inference.card import MODEL, ModelCard
+from keras_covid.inference.cohort import Cohort
 from keras_covid.inference.preprocess import compile_preprocess
 from keras_covid.models.build import build_classifier, build_network, dtype_policy
 from keras_covid.models.config import CNNConfig
 from keras_covid.models.pretrained import weights_file
 from keras_covid.training import devices
 from keras_covid.training.batches import Batches
-from keras_covid.training.checkpoints import Checkpoints, Progress
+from keras_covid.training.checkpoints import Checkpoints
 from keras_covid.training.config import RunConfig
 from keras_covid.training.fit import Fit
+from keras_covid.training.model_card import describe_run
 from keras_covid.training.run_folder import RunFolder
 from keras_covid.training.trainer import Trainer
 
@@ -37,65 +39,97 @@ def train(
     """Starts or resumes the run in `out`. One that finished with this config and data stays."""
     strategy = strategy or devices.default_strategy()
     dataset = open_dataset(config.data)
-    run = RunFolder(out)
-    with run.claim():
-        if (
-            isinstance(config.model, CNNConfig)
-            and config.model.weights != "none"
-            and not run.started
-        ):
+    run, chief = RunFolder(out), devices.is_chief(strategy)
+    with run.claim() if chief else nullcontext(), _explained(config):
+        started, finished = run.started, run.finished
+        if isinstance(config.model, CNNConfig) and config.model.weights != "none" and not started:
             weights_file(config.model)  # fail now, not after reading the data
         data = prepare(dataset, config.data, compile_preprocess(config.model.image_size))
-        bag_size = config.training.bag_size if data.corpus.labels_scans else 1
-        sizes = len(data.corpus.classes), len(data.items_in(TRAIN)), bag_size
-        asked = config.training.batch_size
-        config = config.fitted(*sizes, strategy.num_replicas_in_sync)
-        if asked not in (None, config.training.batch_size):
-            log.warning(
-                "The batch size is rounded up to %d, for equal parts", config.training.batch_size
-            )
+        config = fitted(config, data, strategy)
         run.require_same(config, data)
-        if run.finished:
+        if not devices.all_agree(strategy, (run.settled(config, data), started, finished)):
+            raise UserError(f"{out}: all workers need the same options and data, and this folder")
+        if finished:
             log.info("This run is finished already")
+        else:
+            _complete(config, data, run, strategy)
+        if chief:
             Checkpoints(out).last.unlink(missing_ok=True)
-            return ModelCard.load(out)
-        _describe(data, warn=not run.started)
-        if not run.started:
-            run.begin(config, data)
-        network, progress = _fit(config, data, run, strategy)
-        card = _card(config, data, progress)
-        with storage.atomic(out / MODEL) as partial:
-            build_classifier(config.model, network, card.temperature).save(partial)
-        card.save(out)
-        Checkpoints(out).last.unlink()
-    return card
+    return ModelCard.load(out)
 
 
-def _fit(
-    config: RunConfig, data: SplitCorpus, run: RunFolder, strategy: tf.distribute.Strategy
-) -> tuple[keras.Model, Progress]:
-    policy = devices.precision_for(config.training.precision)
+def fitted(config: RunConfig, data: SplitCorpus, strategy: tf.distribute.Strategy) -> RunConfig:
+    sizes = len(data.corpus.classes), len(data.items_in(TRAIN)), data.corpus.labels_scans
+    asked, config = config.training.batch_size, config.fitted(*sizes, strategy.num_replicas_in_sync)
+    if asked not in (None, config.training.batch_size):
+        log.warning(
+            "The batch size is rounded up to %d, for equal parts", config.training.batch_size
+        )
+    return config
+
+
+def new_network(config: RunConfig, load_weights: bool = True) -> keras.Model:
+    """Call it in the strategy's scope."""
     keras.utils.set_random_seed(config.seed)
     tf.config.experimental.enable_op_determinism()
-    with strategy.scope(), dtype_policy(policy):
-        network = build_network(config.model, load_weights=not run.started)
+    with dtype_policy(devices.precision_for(config.training.precision)):
+        return build_network(config.model, load_weights)
+
+
+def new_fit(
+    network: keras.Model,
+    config: RunConfig,
+    data: SplitCorpus,
+    strategy: tf.distribute.Strategy,
+    run: Path | None,
+) -> Fit:
     log.info(
         "Training %s (%.1f M parameters) on %s in %s: %d epochs, batches of %d",
-        *(config.model.name, network.count_params() / 1e6, devices.describe(strategy), policy),
-        *(config.training.epochs, config.training.batch_size),
+        *(config.model.name, network.count_params() / 1e6, devices.describe(strategy)),
+        *(network.dtype_policy.name, config.training.epochs, config.training.batch_size),
     )
-    healthy = data.corpus.classes.index(data.healthy) if data.healthy else None
-    trainer = Trainer(network, config, strategy, healthy)
+    trainer = Trainer(network, config, strategy, data.healthy)
+    return Fit(trainer, Batches(data, config, strategy), run)
+
+
+def _complete(
+    config: RunConfig, data: SplitCorpus, run: RunFolder, strategy: tf.distribute.Strategy
+) -> None:
+    shortcuts, started = find_shortcuts(data.corpus), run.started
+    _describe(data)
+    if devices.is_chief(strategy) and not started:
+        _warn(data.corpus, shortcuts)
+        run.begin(config, data)
+    with strategy.scope():
+        network = new_network(config, load_weights=not started)
+    fit = new_fit(network, config, data, strategy, run.path)
+    for _ in fit.train():
+        pass
+    if devices.is_chief(strategy):
+        epoch = fit.progress.kept_epoch
+        cohort = Cohort.of(data, Checkpoints(run.path).restore_kept(epoch, network.variables))
+        card = describe_run(config, data, shortcuts, fit.progress.history[epoch - 1], cohort)
+        with storage.atomic(run.path / MODEL) as partial:
+            build_classifier(config.model, network, card.temperature).save(partial)
+        cohort.save(run.path)
+        card.save(run.path)
+    devices.all_agree(strategy, "done")  # a worker that left now would look dead to the others
+
+
+@contextmanager
+def _explained(config: RunConfig) -> Iterator[None]:
     try:
-        return network, Fit(trainer, Batches(data, config, strategy), run.path).train()
+        yield
     except tf.errors.ResourceExhaustedError:
         raise TrainingError(
             f"out of memory. --accumulate {2 * config.training.accumulate} halves each pass, down "
             "to one slice or bag on each device; past that, lower --image-size or bag_size"
         ) from None
+    except (tf.errors.UnavailableError, tf.errors.AbortedError, tf.errors.CancelledError):
+        raise TrainingError("a worker is lost. Start all of them again to resume") from None
 
 
-def _describe(data: SplitCorpus, warn: bool) -> None:
+def _describe(data: SplitCorpus) -> None:
     corpus = data.corpus
     unit = "scans" if corpus.labels_scans else "slices"
     whose = "patients" if corpus.people.patient_level else "groups"
@@ -107,31 +141,11 @@ def _describe(data: SplitCorpus, warn: bool) -> None:
     log.info("%s (%s): %s", corpus.layout, ", ".join(corpus.classes), "; ".join(counts))
     if data.healthy is None:
         log.info("No class is known to be healthy (--healthy-class), so a scan is its slices' mean")
-    if warn:
-        if len(corpus.people.twins) and corpus.people.patient_level:
-            log.warning("Some patient IDs share near-identical slices, and count as one person")
-        for shortcut in find_shortcuts(corpus):
-            if shortcut.flagged:
-                log.warning("Shortcut in the data: %s", shortcut)
 
 
-def _card(config: RunConfig, data: SplitCorpus, progress: Progress) -> ModelCard:
-    kept = progress.history[progress.kept_epoch - 1]
-    network = config.model.model_dump(mode="json")
-    if network["weights"] not in ("imagenet", "none"):
-        network["weights"] = "local file"
-    return ModelCard(
-        network=network,
-        recipe=config.recipe,
-        classes=data.corpus.classes,
-        healthy_class=data.healthy,
-        labels="scans" if data.corpus.labels_scans else "slices",
-        scan_rule=ScanRule(),
-        temperature=kept["temperature"],
-        epoch=progress.kept_epoch,
-        validation={name[4:]: value for name, value in kept.items() if name.startswith("val_")},
-        patient_level=data.corpus.people.patient_level,
-        synthetic=config.data.path == PHANTOM,
-        versions={name: metadata.version(name) for name in ("keras_covid", "keras", "numpy")}
-        | {"tensorflow": tf.__version__},
-    )
+def _warn(corpus: Corpus, shortcuts: list[Shortcut]) -> None:
+    if len(corpus.people.twins) and corpus.people.patient_level:
+        log.warning("Some patient IDs share near-identical slices, and count as one person")
+    for shortcut in shortcuts:
+        if shortcut.flagged:
+            log.warning("Shortcut in the data: %s", shortcut)

@@ -21,8 +21,9 @@ TRANS_CNN: Values = {
     "augment": {"angles": (15, 45, 90, 180)},
 }
 DEFAULT: Values = {
-    "model": {},
+    "model": {"tissue_white": True},
     "training": {
+        "frozen_stages": 2,
         "learning_rate": 3e-4,
         "transformer_rate": 1 / 3,
         "schedule": "cosine",
@@ -31,7 +32,14 @@ DEFAULT: Values = {
         "balance": True,
         "keep": "best",
     },
-    "augment": {"flip": True, "zoom": 0.25, "sharpness": 1, "noise": 0.06, "window": 0.35},
+    "augment": {
+        "flip": True,
+        "zoom": 0.25,
+        "sharpness": 1,
+        "noise": 0.06,
+        "window": 1,
+        "splice": 0.5,
+    },
 }
 # VGG has no batch norm to absorb large steps.
 DEFAULT_FOR_VGG = {"learning_rate": 1e-4, "transformer_rate": 1}

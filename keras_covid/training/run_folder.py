@@ -12,12 +12,11 @@ import tomli_w
 from keras_covid import storage
 from keras_covid.data.prepare import SplitCorpus
 from keras_covid.errors import UserError
-from keras_covid.inference.card import CARD, FORMAT_VERSION, read_versioned
+from keras_covid.inference.card import CARD, FORMAT_VERSION, RUN_STATE, read_versioned
 from keras_covid.training.checkpoints import Checkpoints
 from keras_covid.training.config import RunConfig
 
 LOCK = ".lock"
-STATE = "run.json"
 # These may change between two sittings: the result does not depend on them.
 FREE = {"format_version", "data.path", "data.skip_unreadable", "training.checkpoint_minutes"}
 
@@ -37,12 +36,8 @@ class RunFolder:
 
     @contextmanager
     def claim(self) -> Iterator[None]:
-        if self.path.is_file():
-            raise UserError(f"{self.path}: is a file; --out takes a folder")
+        storage.require_output_folder(self.path, RUN_STATE)
         self.path.mkdir(parents=True, exist_ok=True)
-        names = [each.name for each in self.path.iterdir() if not each.name.startswith(".")]
-        if names and STATE not in names:
-            raise UserError(f"{self.path}: is neither empty nor a run; choose another --out")
         try:
             lock = filelock.FileLock(self.path / LOCK, blocking=False).acquire()
         except filelock.Timeout:
@@ -52,15 +47,20 @@ class RunFolder:
                 storage.remove(leftover)
             yield
 
+    @staticmethod
+    def settled(config: RunConfig, data: SplitCorpus) -> dict[str, Any]:
+        """All that decides the result."""
+        return _settled(_state(config, data))
+
     def require_same(self, config: RunConfig, data: SplitCorpus) -> None:
         if not self.started:
             return
-        old, new = _flat(read_versioned(self.path / STATE)), _flat(_state(config, data))
+        old, new = _settled(read_versioned(self.path / RUN_STATE)), self.settled(config, data)
         changes = [
             "the data"
             if name == "data_digest"
             else f"{name} (was {old.get(name, 'unset')}, now {new.get(name, 'unset')})"
-            for name in sorted((old.keys() | new.keys()) - FREE)
+            for name in sorted(old.keys() | new.keys())
             if old.get(name) != new.get(name)
         ]
         if changes:
@@ -71,7 +71,7 @@ class RunFolder:
             )
 
     def begin(self, config: RunConfig, data: SplitCorpus) -> None:
-        storage.write_text(self.path / STATE, json.dumps(_state(config, data), indent=2))
+        storage.write_text(self.path / RUN_STATE, json.dumps(_state(config, data), indent=2))
         storage.remove(self.path / "tensorboard")  # of an attempt that reached no checkpoint
         storage.write_text(self.path / "config.toml", tomli_w.dumps(config.as_dict()))
         storage.save_csv(self.path / "split.csv", data.rows())
@@ -80,10 +80,12 @@ class RunFolder:
 
 
 def _state(config: RunConfig, data: SplitCorpus) -> dict[str, Any]:
-    return {"format_version": FORMAT_VERSION, "data_digest": data.digest(), **config.as_dict()}
+    state = {"format_version": FORMAT_VERSION, "data_digest": data.digest(), **config.as_dict()}
+    state["data"]["path"] = config.data.whole_path  # `evaluate` may run in another folder
+    return state
 
 
-def _flat(values: dict[str, Any]) -> dict[str, Any]:
+def _settled(values: dict[str, Any]) -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for name, value in values.items():
         flat |= (
@@ -91,4 +93,4 @@ def _flat(values: dict[str, Any]) -> dict[str, Any]:
             if isinstance(value, dict)
             else {name: value}
         )
-    return flat
+    return {name: value for name, value in flat.items() if name not in FREE}

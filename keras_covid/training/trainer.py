@@ -11,6 +11,7 @@ from keras import ops
 
 from keras_covid.inference.card import ScanRule
 from keras_covid.inference.scan_rule import pooling_weights
+from keras_covid.models.backbones import backbone_layers, stage_name
 from keras_covid.models.losses import hybrid_loss
 from keras_covid.training.config import RunConfig
 from keras_covid.training.optimizer import Optimizer
@@ -34,7 +35,7 @@ class Trainer:
         self.config = config
         self.strategy = strategy
         self.healthy = healthy
-        weights = network.trainable_variables
+        weights = _learning(network, config)
         with strategy.scope():
             self.optimizer = Optimizer(weights, config.training)
             accumulated = weights if config.training.accumulate > 1 else []
@@ -42,7 +43,7 @@ class Trainer:
         self._step = self._distributed(self._replica_step)
         self._accumulate = self._distributed(self._replica_accumulate)
         self._apply_sums = self._distributed(self._replica_apply_sums)
-        self._logits = self._distributed(lambda images: network(images, training=False)["logits"])
+        self._logits = tf.function(self._gathered_logits, autograph=False)
 
     @property
     def variables(self) -> list[Any]:
@@ -59,22 +60,26 @@ class Trainer:
         """
         scale, *schedule = (tf.constant(x, tf.float32) for x in (loss_scale, rate, number))
         if len(passes) == 1:
-            results = self._step(*passes[0], scale, *schedule)
+            results = [self._step(*passes[0], scale, *schedule)]
         else:
-            results = [each for batch in passes for each in self._accumulate(*batch, scale)]
-            results[0] |= self._apply_sums(scale, *schedule)[0]
-        metrics = {"gradient_norm": float(results[0]["gradient_norm"])}
-        for name in results[0].keys() - metrics.keys():
-            metrics[name] = math.fsum(float(result[name]) for result in results)
-        return metrics
+            results = [self._accumulate(*batch, scale) for batch in passes]
+            results.append(self._apply_sums(scale, *schedule))
+        names = {name for result in results for name in result}
+        return {name: math.fsum(float(each.get(name, 0)) for each in results) for name in names}
 
     def logits(self, images: Any) -> np.ndarray:
-        return np.concatenate(self._logits(images))
+        return self._logits(images).numpy()
+
+    def _gathered_logits(self, images: Any) -> tf.Tensor:
+        logits = self.strategy.run(lambda x: self.network(x, training=False)["logits"], (images,))
+        return self.strategy.gather(logits, axis=0)
 
     def _distributed(self, replica_function: Any) -> Any:
-        def run(*arguments: Any) -> Any:
-            results = self.strategy.run(replica_function, arguments)
-            return self.strategy.experimental_local_results(results)
+        """The function's results are shares, which add up over the replicas."""
+
+        def run(*arguments: Any) -> Tensors:
+            shares = self.strategy.run(replica_function, arguments)
+            return {name: self.strategy.reduce("SUM", each, None) for name, each in shares.items()}
 
         return tf.function(run, autograph=False)
 
@@ -137,4 +142,14 @@ class Trainer:
             lambda: self.optimizer.apply([each * factor for each in gradients], rate, number),
             lambda: None,
         )
-        return {"gradient_norm": norm}
+        return {"gradient_norm": norm / self.strategy.num_replicas_in_sync}
+
+
+def _learning(network: keras.Model, config: RunConfig) -> list[keras.Variable]:
+    """All trainable weights but those of a pretrained CNN's frozen stages."""
+    if not config.training.frozen_stages or config.model.weights == "none":
+        return network.trainable_variables
+    last = network.get_layer(stage_name(config.training.frozen_stages))
+    stages = backbone_layers(keras.Model(network.input, last.output))
+    frozen = {id(weight) for layer in stages for weight in layer.weights}
+    return [weight for weight in network.trainable_variables if id(weight) not in frozen]

@@ -26,7 +26,7 @@ class Validation:
     healthy: int | None
 
     def scores(self, logits: np.ndarray) -> dict[str, float]:
-        probabilities = self._probabilities(logits)
+        probabilities = self.probabilities(logits)
         guesses, present = probabilities.argmax(axis=1), np.unique(self.labels)
         return {
             "loss": self._loss(probabilities),
@@ -39,13 +39,13 @@ class Validation:
     def temperature(self, logits: np.ndarray) -> float:
         """What to divide the logits by for the least loss (Guo et al. 2017)."""
         best = minimize_scalar(
-            lambda log: self._loss(self._probabilities(logits / math.exp(log))),
+            lambda log: self._loss(self.probabilities(logits / math.exp(log))),
             bounds=np.log(TEMPERATURE_RANGE),
             method="bounded",
         )
         return math.exp(best.x)
 
-    def _probabilities(self, logits: np.ndarray) -> np.ndarray:
+    def probabilities(self, logits: np.ndarray) -> np.ndarray:
         slices = softmax(logits.astype(np.float64), axis=1)
         if len(slices) == len(self.labels):
             return slices

@@ -1,25 +1,24 @@
 import json
+import shutil
 
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+from google.protobuf import text_format
 from numpy.testing import assert_allclose
 from tensorflow.core.protobuf import saved_model_pb2
+from tensorflow_serving.config import model_server_config_pb2
 
 from keras_covid.deploy import saved_model
+from keras_covid.deploy.protos import DEFAULT_NAME
 from keras_covid.deploy.verify import verify
+from keras_covid.deploy.warm_up import read_warm_up
 from keras_covid.errors import ExportError, UserError
-from keras_covid.inference.stored import IMAGES, load_classifier
+from keras_covid.inference.signatures import IMAGES
+from keras_covid.inference.stored import ExportedModel, load_classifier
 from keras_covid.layers.window import windowed
-from tests.helpers import PLANTED_NAME, tiny_config, train_tiny, volume
-
-
-@pytest.fixture(scope="module")
-def small_run(phantoms, tmp_path_factory):
-    out = tmp_path_factory.mktemp("small")
-    train_tiny(tiny_config(phantoms, training={"epochs": 1}), out)
-    return out
+from tests.helpers import PLANTED_NAME, volume
 
 
 def test_the_signature_takes_slices_of_any_size(run, exported):
@@ -49,15 +48,19 @@ def test_versions_count_up_and_a_failed_check_publishes_nothing(small_run, tmp_p
     (tmp_path / "007").mkdir()
     assert saved_model.export(small_run, tmp_path) == tmp_path / "8"
 
-    def other_weights(classifier, folder, write=saved_model.write_saved_model):
-        write(classifier, folder)
+    def with_other_weights(folder, classifier):
         assert not any(path.name.isdecimal() for path in (folder, folder.parent))
         classifier.get_layer("logits").bias.assign([0.1, 0, 0])
+        return verify(folder, classifier)
 
-    monkeypatch.setattr(saved_model, "write_saved_model", other_weights)
+    monkeypatch.setattr(saved_model, "verify", with_other_weights)
     with pytest.raises(ExportError, match="differ from Keras's"):
         saved_model.export(small_run, tmp_path)
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["007", "8"]
+    names = sorted(path.name for path in tmp_path.iterdir() if path.name != ".lock")
+    assert names == ["007", "8", "batching.config", "models.config"]
+    config = model_server_config_pb2.ModelServerConfig()
+    text_format.Parse((tmp_path / "models.config").read_text(), config)
+    assert config.model_config_list.config[0].name == DEFAULT_NAME
 
 
 def test_an_unfinished_or_newer_run_is_refused(small_run, tmp_path):
@@ -87,22 +90,29 @@ def save(folder, function, tracked):
     tf.saved_model.save(module, str(folder), {"serving_default": serve})
 
 
-def test_the_check_fails_on_an_export_that_only_python_can_run(toy, tmp_path):
-    """The server finds no value for this weight, though `tf.saved_model.load` restores it."""
-    save(tmp_path, toy, [weight.value for weight in toy.weights])
-    assert verify(tmp_path, toy) < 1e-6
-
-    path = tmp_path / "saved_model.pb"
+def test_the_check_fails_on_an_export_that_only_python_can_run(small_run, small_export, tmp_path):
+    """The server finds no value for the weights, though `tf.saved_model.load` restores them."""
+    path = shutil.copytree(small_export, tmp_path / "1") / "saved_model.pb"
     stored = saved_model_pb2.SavedModel.FromString(path.read_bytes())
-    saver = stored.meta_graphs[0].saver_def
-    saver.restore_op_name = "NoOp"
+    stored.meta_graphs[0].saver_def.restore_op_name = "NoOp"
     path.write_bytes(stored.SerializeToString())
-    loaded = tf.saved_model.load(str(tmp_path))
-    assert loaded.signatures["serving_default"](images=tf.ones((1, 2, 2, 1)))[
-        "probabilities"
-    ].shape == (1, 2)
+    loaded = tf.saved_model.load(str(path.parent))
+    answer = loaded.signatures["serving_default"](images=tf.ones((1, 2, 2, 1)))
+    assert answer["probabilities"].shape == (1, 3)
     with pytest.raises(ExportError, match="Could not find variable"):
-        verify(tmp_path, toy)
+        verify(path.parent, load_classifier(small_run))
+
+
+def test_every_signature_is_warmed_up_and_keeps_its_rows_apart(exported):
+    model, calls = ExportedModel(exported), dict(read_warm_up(exported))
+    assert calls.keys() == model.signatures.keys()
+    for name, inputs in calls.items():
+        together = model.call(name, {key: value[[0, -1]] for key, value in inputs.items()})
+        alone = model.call(name, {key: value[-1:] for key, value in inputs.items()})
+        for key, value in alone.items():
+            assert together[key][1:].ravel().tolist() == pytest.approx(
+                value.ravel().tolist(), abs=1e-3
+            )
 
 
 @pytest.mark.parametrize("need", ["XLA", "Python"])

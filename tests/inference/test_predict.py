@@ -10,20 +10,32 @@ from scipy import ndimage
 
 import keras_covid
 from keras_covid.cli import main
-from keras_covid.inference.card import ModelCard
+from keras_covid.inference.card import ModelCard, Thresholds
 from keras_covid.inference.predictor import Predictor
+from keras_covid.inference.stored import Model
+from keras_covid.layers.window import windowed
 from tests.helpers import dicom_slice, save_dicom, volume, write_png, write_series
 
 
-@pytest.fixture(scope="module")
-def model(run):
-    return keras_covid.load(run)
+class Scripted(Model):
+    """A model whose answers are a function of the windowed slices."""
+
+    def __init__(self, run, answer):
+        self.card, self.answer = ModelCard.load(run), answer
+
+    def call(self, signature, inputs):
+        raise AssertionError("only `classify` is scripted")
+
+    def classify(self, slices, hounsfield):
+        return np.concatenate(
+            [self.answer(windowed(s, hounsfield)[None, ..., None]) for s in slices]
+        )
 
 
 @pytest.fixture(scope="module")
 def gate(run):
     """Refusals do not depend on the network."""
-    return Predictor(ModelCard.load(run), lambda images: np.full((len(images), 3), 1 / 3))
+    return Predictor(Scripted(run, lambda images: np.eye(3)[:1]))
 
 
 @pytest.fixture(scope="module")
@@ -38,13 +50,27 @@ def ill_scan(tmp_path_factory):
 def test_a_scan_is_not_drowned_by_its_healthy_slices(run, ill_scan):
     def by_haze(images):
         haze = ndimage.binary_erosion(np.abs(images - 0.6) < 0.1, np.ones((1, 4, 4, 1)))
-        return np.where(haze.any(axis=(1, 2)), [0.1, 0.1, 0.8], [0.9, 0.05, 0.05])
+        return np.where(haze.any(axis=(1, 2)), [0, 0, 1], [0.9, 0.05, 0.05])
 
-    (record,) = Predictor(ModelCard.load(run), by_haze).predict(ill_scan)
+    (record,) = Predictor(Scripted(run, by_haze)).predict(ill_scan)
     assert (record["status"], record["label"], record["calibrated"]) == ("ok", "covid", False)
     assert record["most_suspicious"][:3] == [8, 9, 10]
     assert [each["lung"] for each in record["slices"]] == [False] * 2 + [True] * 16
     assert sum(record["probabilities"].values()) == pytest.approx(1, abs=1e-5)
+
+
+def test_a_near_tie_is_uncertain_but_still_answered_and_flagged(run, ill_scan):
+    tie = Scripted(run, lambda images: np.array([[0.45, 0.2, 0.35]]))
+    limits = Thresholds(
+        min_confidence=0.6, sensitivity=0.9, by_class={"pneumonia": 0.3, "covid": 0.3}
+    )
+    tie.card = tie.card.model_copy(update={"thresholds": limits})
+    (record,) = Predictor(tie).predict(ill_scan)
+    assert (record["status"], record["label"], record["flagged"]) == (
+        "uncertain",
+        "normal",
+        ["covid"],
+    )
 
 
 def test_duplicated_files_and_the_export_give_the_same_answer(model, exported, ill_scan, tmp_path):
@@ -125,7 +151,7 @@ def test_under_one_percent_of_real_lung_slices_are_refused(gate, real_data):
 def test_the_command_answers_every_input_in_each_form(
     model, run, ill_scan, tmp_path, capsys, monkeypatch
 ):
-    monkeypatch.setattr("keras_covid.inference.predictor.load", lambda path: model)
+    monkeypatch.setattr("keras_covid.deploy.loading.load", lambda path: model)
     monkeypatch.chdir(tmp_path)
     write_png(tmp_path / "=1+1.png", volume()[0])
     arguments = ["predict", str(run), "absent.dcm", "=1+1.png", str(ill_scan)]
@@ -133,7 +159,7 @@ def test_the_command_answers_every_input_in_each_form(
     assert main([*arguments, "--json"]) == 2
     records = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
     assert records == model.predict(arguments[2:])
-    assert [record["status"] for record in records] == ["error", "ok", "ok"]
+    assert ["label" in record for record in records] == [False, True, True]
 
     main([*arguments, "--csv", "--slices"])
     rows = list(csv.DictReader(io.StringIO(capsys.readouterr().out)))

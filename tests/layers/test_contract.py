@@ -19,7 +19,7 @@ GRID, TOKENS = (4, 4, 8), (5, 8)
 LAYERS = {
     TokenDense: ({"units": 3, "use_bias": False}, [TOKENS]),
     BatchNorm: ({"momentum": 0.5, "epsilon": 0.1}, [GRID]),
-    SelfAttention: ({"num_heads": 2, "first_only": True}, [TOKENS]),
+    SelfAttention: ({"num_heads": 2}, [TOKENS]),
     FeedForward: ({"ratio": 2, "activation": "relu"}, [TOKENS]),
     EncoderBlock: ({"num_heads": 4, "mlp_ratio": 3, "post_norm": True}, [TOKENS]),
     TokenSequence: ({"learned_positions": True}, [GRID]),

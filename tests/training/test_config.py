@@ -44,8 +44,8 @@ def test_the_default_schedule_warms_up_and_decays():
 
 def test_a_batch_is_rounded_up_to_what_the_devices_can_share():
     config = resolved("trans_cnn", recipe="paper", training={"accumulate": 2})
-    assert config.fitted(3, 1000, bag_size=1, replicas=2).training.batch_size == 128
-    assert config.fitted(3, 1000, bag_size=1, replicas=3).training.batch_size == 132
+    assert config.fitted(3, 1000, labels_scans=False, replicas=2).training.batch_size == 128
+    assert config.fitted(3, 1000, labels_scans=False, replicas=3).training.batch_size == 132
 
 
 @pytest.mark.parametrize(

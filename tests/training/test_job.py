@@ -176,7 +176,7 @@ def test_it_keeps_out_of_other_folders_and_other_processes_runs(phantoms, tmp_pa
     with filelock.FileLock(tmp_path / ".lock"), pytest.raises(UserError, match="another process"):
         train_tiny(tiny_config(phantoms), tmp_path)
     (tmp_path / "thesis.tex").touch()
-    with pytest.raises(UserError, match="neither empty nor a run"):
+    with pytest.raises(UserError, match="holds other files"):
         train_tiny(tiny_config(phantoms), tmp_path)
 
 

@@ -1,14 +1,13 @@
 """Recognises a data set from the way that its files are laid out."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 
-from keras_covid.data.config import DataConfig
+from keras_covid.data.config import PHANTOM, DataConfig
 from keras_covid.data.dataset import Dataset
 from keras_covid.data.layouts import class_folders, covidx, ctset, ictcf, manifest, mosmed
 from keras_covid.data.patients import identify_from_headers
-from keras_covid.data.phantom import PHANTOM, phantom_folder
+from keras_covid.data.phantom import phantom_folder
 from keras_covid.errors import UserError
 
 # From the most particular to the most general. Each returns None for a layout not its own.
@@ -16,7 +15,7 @@ READERS = (covidx.read, mosmed.read, ictcf.read, ctset.read, manifest.read, clas
 
 
 def open_dataset(config: DataConfig) -> Dataset:
-    path = phantom_folder() if config.path == PHANTOM else Path(os.path.abspath(config.path))
+    path = phantom_folder() if config.path == PHANTOM else Path(config.whole_path)
     if not path.exists():
         raise UserError(f"{config.path}: no such file or folder")
     dataset = next(filter(None, (read(path, config) for read in READERS)), None)

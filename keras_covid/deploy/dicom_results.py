@@ -1,0 +1,166 @@
+"""A scan's result as DICOM in its source's study: a structured report, and heat maps.
+
+These files carry the patient's identity, which is how a PACS files them.
+"""
+
+import hashlib
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import highdicom as hd
+import numpy as np
+import pydicom
+from PIL import Image, ImageDraw
+from pydicom.sr.codedict import codes
+
+from keras_covid import storage
+from keras_covid.evaluation.overlay import overlay
+from keras_covid.imaging.files import File
+from keras_covid.imaging.scan import Scan
+from keras_covid.inference.card import ModelCard
+from keras_covid.inference.predictor import Record, explained_class, telling_slices
+from keras_covid.inference.stored import Model
+from keras_covid.layers.window import windowed
+
+HEAT_MAPS = 5
+WARNING = "RESEARCH ONLY, NOT FOR DIAGNOSIS"
+SCHEME = "99KERASCOVID"  # DICOM leaves designators that start with 99 to private use
+# DICOM requires these, if only empty. Anonymisers remove them.
+REQUIRED = (
+    *("PatientID", "PatientName", "PatientBirthDate", "PatientSex", "StudyID", "StudyDate"),
+    *("StudyTime", "AccessionNumber", "ReferringPhysicianName"),
+)
+REFERENCE = ("SeriesInstanceUID", "SOPInstanceUID")
+
+
+def write_dicom(record: Record, scan: Scan, model: Model, out: Path) -> Path | None:
+    """Returns a new folder in `out`, or None if the scan belongs to no DICOM study."""
+    if not scan.dicom_files:
+        return None
+    headers = {file: _header(file) for file in dict.fromkeys(scan.dicom_files)}
+    if not headers[scan.dicom_files[0]].get("StudyInstanceUID"):
+        return None
+    target = explained_class(record, model.card)
+    shown = sorted(telling_slices(record, target, HEAT_MAPS))
+    number, series = model.card.classes.index(target), hd.UID()
+    maps = [model.heat_maps([scan.pixels[index]], scan.hounsfield, number) for index in shown]
+    report = _report(record, model.card, list(headers.values()))
+    files = {"report.dcm": report}
+    for place, (index, found) in enumerate(zip(shown, maps, strict=True), start=1):
+        image = windowed(scan.pixels[index], scan.hounsfield)
+        picture = overlay(image, found["heat_map"][0], found["box"][0])
+        caption = f"{target} {record['slices'][index]['probabilities'][target]:.2f}"
+        source = headers[scan.dicom_files[index]]
+        files[f"heat-map-{place}.dcm"] = _capture(picture, caption, source, series, place)
+    out.mkdir(parents=True, exist_ok=True)
+    with storage.atomic(folder := out / report.SeriesInstanceUID) as partial:
+        partial.mkdir()
+        for name, dataset in files.items():
+            dataset.save_as(partial / name, enforce_file_format=True)
+    return folder
+
+
+def _header(file: File) -> pydicom.Dataset:
+    with file.open() as stream:
+        header = pydicom.dcmread(stream, stop_before_pixels=True, force=True)
+    header.decode()  # names are written again as UTF-8
+    for keyword in REQUIRED:
+        header.setdefault(keyword, None)
+    header.SOPClassUID = header.get("SOPClassUID") or pydicom.uid.CTImageStorage
+    return header
+
+
+def _can_be_referenced(source: pydicom.Dataset) -> bool:
+    """Anonymisers leave UIDs empty or invalid, and readers reject a report that cites those."""
+    return all(pydicom.uid.UID(source.get(keyword) or "").is_valid for keyword in REFERENCE)
+
+
+def _equipment() -> dict[str, Any]:
+    return {
+        "sop_instance_uid": hd.UID(),
+        "manufacturer": "keras_covid",
+        "software_versions": metadata.version("keras_covid"),
+        "specific_character_set": "ISO_IR 192",
+    }
+
+
+def _code(meaning: str) -> hd.sr.CodedConcept:
+    meaning = meaning.replace("\\", "/")  # DICOM's separator of values
+    return hd.sr.CodedConcept(_digest(meaning).upper(), SCHEME, meaning[:64])
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def _report(record: Record, card: ModelCard, sources: list[pydicom.Dataset]) -> hd.SOPClass:
+    """A measurement report (TID 1500), unverified and preliminary."""
+    name = f"keras_covid {card.network['name']}"
+    algorithm = hd.sr.AlgorithmIdentification(name, _digest(card.model_dump_json()))
+    calibration = "Calibrated" if record["calibrated"] else "Not calibrated for this kind of input"
+    findings = {
+        "Intended use": WARNING,
+        "Predicted class": record["label"],
+        "Status": "Answered" if record["status"] == "ok" else "Uncertain: the model abstains",
+        "Probabilities": calibration,
+    } | ({"Training data": "Synthetic phantoms"} if card.synthetic else {})
+    group = hd.sr.MeasurementsAndQualitativeEvaluations(
+        hd.sr.TrackingIdentifier(hd.UID(), "Classification of the scan"),
+        algorithm_id=algorithm,
+        measurements=[
+            hd.sr.Measurement(_code(f"Probability of {label}"), round(value, 6), codes.UCUM.NoUnits)
+            for label, value in record["probabilities"].items()
+        ],
+        qualitative_evaluations=[
+            hd.sr.QualitativeEvaluation(_code(question), _code(answer))
+            for question, answer in findings.items()
+        ],
+    )
+    device = hd.sr.DeviceObserverIdentifyingAttributes(pydicom.uid.generate_uid(None), name)
+    observer = hd.sr.ObserverContext(codes.DCM.Device, device)
+    content = hd.sr.MeasurementReport(
+        hd.sr.ObservationContext(observer_device_context=observer),
+        procedure_reported=codes.LN.CTUnspecifiedBodyRegion,
+        imaging_measurements=[group],
+    )
+    cited = list(filter(_can_be_referenced, sources))
+    # highdicom takes the patient and the study from the evidence, so there must be some.
+    stand_in = pydicom.Dataset(dict(sources[0]))
+    for keyword in REFERENCE:
+        stand_in.add_new(keyword, "UI", hd.UID())
+    return hd.sr.ComprehensiveSR(
+        cited or [stand_in],
+        content,
+        series_instance_uid=hd.UID(),
+        series_number=9001,
+        instance_number=1,
+        series_description=f"{WARNING}: keras_covid report",
+        record_evidence=bool(cited),
+        **_equipment(),
+    )
+
+
+def _capture(
+    picture: Image.Image, caption: str, source: pydicom.Dataset, series: str, number: int
+) -> hd.SOPClass:
+    size, text = max(7, picture.width // 30), f"{WARNING}\n{caption}"
+    draw = ImageDraw.Draw(picture)
+    draw.text((3, 2), text, "yellow", font_size=size, stroke_width=1, stroke_fill="black")
+    capture = hd.sc.SCImage(
+        np.asarray(picture),
+        photometric_interpretation="RGB",
+        bits_allocated=8,
+        coordinate_system="PATIENT",
+        study_instance_uid=source.StudyInstanceUID,
+        series_instance_uid=series,
+        series_number=9002,
+        instance_number=number,
+        patient_orientation=("L", "P"),
+        series_description=f"{WARNING}: keras_covid heat maps",
+        **_equipment(),
+    )
+    capture.copy_patient_and_study_information(source)
+    if _can_be_referenced(source):
+        capture.SourceImageSequence = hd.ReferencedImageSequence([source])
+    return capture

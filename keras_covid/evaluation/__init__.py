@@ -1,0 +1,1 @@
+"""Metrics with intervals, stress checks, pictures and the report."""

@@ -1,0 +1,50 @@
+"""What a reader must know before believing the scores."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from keras_covid.evaluation.assessment import UNCHANGED
+from keras_covid.inference.card import ModelCard
+
+FEW_PATIENTS = 10
+
+
+def caveats(metrics: dict[str, Any], card: ModelCard) -> list[dict[str, str]]:
+    """Each has a `kind` and a `text`. The gravest come first."""
+    return [{"kind": kind, "text": text} for kind, text in _found(metrics, card)]
+
+
+def _found(metrics: dict[str, Any], card: ModelCard) -> Iterator[tuple[str, str]]:
+    data = metrics["data"]
+    for number, run in enumerate([metrics, *metrics["comparison"]], start=1):
+        scores = {name: each["balanced_accuracy"]["value"] for name, each in run["stress"].items()}
+        if falls := [f"{scores[name]:.0%} ({name})" for name in run["fragile"]]:
+            who = f"Run {number}" if metrics["comparison"] else "This model"
+            yield (
+                "fragile",
+                f"{who} falls apart under changes that leave the anatomy as it was: balanced "
+                f"accuracy drops from {scores[UNCHANGED]:.0%} to {', '.join(falls)}.",
+            )
+    if card.synthetic:
+        yield "synthetic", "Trained on synthetic phantoms: this shows only that the plumbing works."
+    if data["split"] == "val":
+        yield "validation", "These validation patients steered the training, so this is no test."
+    for where, shortcuts in metrics["shortcuts"].items():
+        if flagged := [each for each in shortcuts if each["flagged"]]:
+            best = max(flagged, key=lambda each: each["balanced_accuracy"])
+            yield (
+                "shortcut",
+                f"In the {where.replace('_', ' ')}, the label follows from {best['cue']} alone "
+                f"with {best['balanced_accuracy']:.0%} balanced accuracy "
+                f"(chance: {best['chance']:.0%}).",
+            )
+    if not data["patient_level"]:
+        yield (
+            "no patient IDs",
+            "Only similar slices are known to be one person's, so the intervals are too narrow.",
+        )
+    people = {name: count["people"] for name, count in data["counts"].items()}
+    if absent := [name for name, count in people.items() if not count]:
+        yield "absent class", f"No case of {', '.join(absent)}: averages cover the other classes."
+    if few := [f"{name} ({count})" for name, count in people.items() if 0 < count < FEW_PATIENTS]:
+        yield "few patients", f"Under {FEW_PATIENTS} patients with {', '.join(few)}."

@@ -1,0 +1,88 @@
+"""Chooses the items to score, and refuses those whose patients a model has seen."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from keras_covid.data.config import DataConfig
+from keras_covid.data.layouts import open_dataset
+from keras_covid.data.prepare import Corpus, decode, require_readable
+from keras_covid.data.split import TEST, TRAIN, VAL
+from keras_covid.errors import UserError
+from keras_covid.evaluation.config import Split
+from keras_covid.inference.card import trained_on
+from keras_covid.inference.cohort import Cohort
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    corpus: Corpus
+    items: np.ndarray
+    hu_offset: float | None
+    split: Split
+    own: bool  # whether it is a split of the data that the first run was trained on
+    skipped: int  # items whose patients a model had seen
+
+
+def hold_out(
+    config: DataConfig,
+    runs: Sequence[Path],
+    split: Split = "test",
+    skip_seen: bool = False,
+    unrelated_ids: bool = False,
+) -> HeldOut:
+    """The data's own list if it has one, the first run's split of its own data, or else all."""
+    dataset, cohorts = open_dataset(config), [Cohort.load(run) for run in runs]
+    listed = [item for item in dataset.items if item.split == "test"] if split == "test" else []
+    corpus = decode(replace(dataset, items=listed) if listed else dataset, config)
+    require_readable(corpus, config)
+    wanted, known = TEST if split == "test" else VAL, cohorts[0].splits_of(corpus.store)
+    moved = len(known) == len(cohorts[0].keys) and (known >= 0).all()
+    own = moved or config.whole_path == trained_on(runs[0]).path
+    if listed:
+        chosen = np.ones(len(known), bool)
+    elif own:
+        chosen = known == wanted
+    else:
+        chosen = corpus.given == VAL if split == "val" else np.ones(len(known), bool)
+    if not chosen.any():
+        raise UserError(
+            f"{config.path}: has no {split} patients of this run. Give other patients with "
+            "--data, or score the validation patients with --split val"
+        )
+    skipped = 0
+    for run, cohort in zip(runs, cohorts, strict=True):
+        for seen, why, way_out in _seen(corpus, cohort, wanted, unrelated_ids):
+            if not (seen := seen & chosen).any():
+                continue
+            if not skip_seen or (seen == chosen).all():
+                first = corpus.store.items[seen.argmax()].source.name
+                raise UserError(
+                    f"{first}: {run} has seen this patient ({why}); {seen.sum()} of "
+                    f"{chosen.sum()} items are like it. {way_out}"
+                )
+            chosen, skipped = chosen & ~seen, skipped + int(seen.sum())
+    if skipped:
+        log.warning("Left out %d items of patients that a model has seen", skipped)
+    return HeldOut(corpus, np.flatnonzero(chosen), dataset.hu_offset, split, bool(own), skipped)
+
+
+def _seen(
+    corpus: Corpus, cohort: Cohort, wanted: int, unrelated_ids: bool
+) -> list[tuple[np.ndarray, str, str]]:
+    """Which items are ruled out, why, and what the user can do. One slice rules out its patient."""
+    # Validation patients chose the epoch and the thresholds, so they are no test either.
+    barred = (TRAIN, VAL) if wanted == TEST else (TRAIN,)
+    groups, store = corpus.people.groups, corpus.store
+    cleared = np.isin(cohort.splits_of(store), (wanted, TEST))  # checked when the run was split
+    skip = "--skip-seen scores the other patients"
+    findings = [(cohort.resembles(store, barred), "near-identical slices", skip)]
+    if not unrelated_ids:
+        other_people = f"{skip}; if the IDs are other people's here, pass --unrelated-ids"
+        findings.append((cohort.shares_id(store, barred), "the same ID", other_people))
+    return [(np.isin(groups, groups[found & ~cleared]), why, how) for found, why, how in findings]

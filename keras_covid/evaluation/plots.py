@@ -1,0 +1,78 @@
+"""The report's charts, each as SVG."""
+
+import io
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+from sklearn.metrics import roc_curve
+
+from keras_covid.evaluation.metrics import Scored, confidence_bins
+
+# Okabe and Ito's colours, which readers with any colour vision can tell apart.
+PALETTE = ("#0072b2", "#e69f00", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#000000")
+STYLE: Any = {
+    "text.parse_math": False,  # a class may have dollar signs in its name
+    "svg.hashsalt": "keras_covid",
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.prop_cycle": f"cycler(color={PALETTE})",
+    "legend.frameon": False,
+}
+GUIDE: Any = {"color": "#999999", "linewidth": 0.8, "linestyle": "--"}
+UNIT = (-0.02, 1.02)
+
+
+def svg(draw: Callable[..., None], *data: Any, size: tuple[float, float] = (3.6, 2.9)) -> bytes:
+    with matplotlib.rc_context(STYLE):
+        figure, stream = Figure(size, layout="constrained"), io.BytesIO()
+        draw(figure.subplots(), *data)
+        figure.savefig(stream, format="svg", metadata={"Date": None, "Creator": None})
+    return stream.getvalue()
+
+
+def roc(axes: Axes, scored: Scored, names: Sequence[str]) -> None:
+    axes.plot((0, 1), (0, 1), **GUIDE)
+    lines = {}
+    for label, name in enumerate(names):
+        if 0 < np.mean(own := scored.labels == label) < 1:
+            curve = roc_curve(own, scored.probabilities[:, label])[:2]
+            lines[name] = axes.plot(*curve, color=PALETTE[label % len(PALETTE)])[0]
+    axes.set(xlabel="1 - specificity", ylabel="sensitivity", xlim=UNIT, ylim=UNIT)
+    axes.legend(lines.values(), lines, loc="lower right")
+
+
+def reliability(axes: Axes, scored: Scored) -> None:
+    top = scored.probabilities.max(axis=1)
+    _, bins, sizes = np.unique(confidence_bins(top), return_inverse=True, return_counts=True)
+    stated, right = (np.bincount(bins, values) / sizes for values in (top, scored.right))
+    axes.plot((0, 1), (0, 1), **GUIDE)
+    axes.plot(stated, right, linewidth=1)
+    axes.scatter(stated, right, s=10 + 150 * sizes / len(top), zorder=3, clip_on=False)
+    axes.set(xlabel="probability of the answer", ylabel="share right", xlim=UNIT, ylim=UNIT)
+
+
+def coverage(axes: Axes, scored: Scored, min_confidence: float) -> None:
+    right = scored.right[np.argsort(-scored.confidence, kind="stable")]
+    answered = np.arange(1, len(right) + 1)
+    curve = answered / len(right), np.cumsum(right) / answered
+    axes.plot(*curve)
+    if count := np.sum(scored.confidence >= min_confidence):
+        axes.plot(*(each[count - 1] for each in curve), "o", label="the model's threshold")
+        axes.legend(loc="lower left")
+    limits = (min(0.8, curve[1].min() - 0.05), 1.01)
+    axes.set(xlabel="share answered, surest first", ylabel="accuracy", xlim=UNIT, ylim=limits)
+
+
+def curves(axes: Axes, series: Mapping[str, Sequence[float]], unit: str, kept: int) -> None:
+    axes.axvline(kept, **GUIDE, label="kept")
+    for name, values in series.items():
+        axes.plot(range(1, len(values) + 1), values, ".-", label=name)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.set(xlabel="epoch", ylabel=unit)
+    axes.legend()

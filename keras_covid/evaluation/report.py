@@ -1,0 +1,73 @@
+"""One self-contained page. It names no patient and no path."""
+
+import base64
+import io
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from PIL import Image
+
+from keras_covid.evaluation import plots
+from keras_covid.evaluation.assessment import Assessment
+from keras_covid.evaluation.intervals import DRAWS
+from keras_covid.evaluation.mistakes import Mistake
+from keras_covid.evaluation.stress import FRAGILE_DROP
+from keras_covid.inference.card import read_history
+
+
+def render(
+    metrics: dict[str, Any], found: Assessment, mistakes: Sequence[Mistake], run: Path
+) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("keras_covid.evaluation"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["picture"] = _picture
+    # Temperature and thresholds were fitted on the kind of item that was labelled.
+    fitted = "patient" if found.card.labels == "scans" and metrics["patient"]["count"] else "slice"
+    charts = {name: _inline(svg, "svg+xml") for name, svg in _charts(found, fitted, run).items()}
+    return environment.get_template("report.html").render(
+        m=metrics,
+        card=found.card,
+        charts=charts,
+        mistakes=mistakes,
+        fitted=fitted,
+        draws=DRAWS,
+        fragile_drop=FRAGILE_DROP,
+    )
+
+
+def _charts(found: Assessment, fitted: str, run: Path) -> dict[str, bytes]:
+    card, scored = found.card, found.levels[fitted].scored
+    history = read_history(run)
+
+    def curves(unit: str, **columns: str) -> bytes:
+        series = {name: history[key] for name, key in columns.items()}
+        return plots.svg(plots.curves, series, unit, card.epoch)
+
+    return {
+        **{
+            f"roc_{level}": plots.svg(plots.roc, measures.scored, found.classes.names)
+            for level, measures in found.levels.items()
+            if len(set(measures.scored.labels)) > 1
+        },
+        "reliability": plots.svg(plots.reliability, scored),
+        "coverage": plots.svg(plots.coverage, scored, card.thresholds.min_confidence),
+        "loss": curves("loss", training="loss", validation="val_loss"),
+        "accuracy": curves("accuracy", training="accuracy", validation="val_balanced_accuracy"),
+    }
+
+
+def _picture(image: Image.Image) -> str:
+    stream = io.BytesIO()
+    image.save(stream, "JPEG", quality=92)
+    return _inline(stream.getvalue(), "jpeg")
+
+
+def _inline(content: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"

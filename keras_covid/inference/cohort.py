@@ -1,0 +1,97 @@
+"""Whom a run has seen, so that they are recognised later, even under other names."""
+
+import hashlib
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from keras_covid import storage
+from keras_covid.data import fingerprints
+from keras_covid.data.cache import SliceStore
+from keras_covid.data.dataset import Item
+from keras_covid.data.prepare import SplitCorpus
+from keras_covid.data.split import TRAIN, UNSET, VAL
+from keras_covid.errors import UserError
+
+COHORT = "cohort.npz"
+
+
+@dataclass(frozen=True)
+class Cohort:
+    keys: np.ndarray  # a hash of each item's pixels
+    splits: np.ndarray  # of each item
+    prints: np.ndarray  # the fingerprints of training and validation slices
+    print_splits: np.ndarray
+    ids: np.ndarray  # hashes of their patient and study IDs
+    id_splits: np.ndarray
+    val_probabilities: np.ndarray  # calibrated, a row for each validation item
+    val_labels: np.ndarray
+    val_groups: np.ndarray
+
+    @classmethod
+    def of(cls, data: SplitCorpus, val_probabilities: np.ndarray) -> Self:
+        corpus, splits, val = data.corpus, data.splits, data.items_in(VAL)
+        by_slice = splits[corpus.store.item_of_slice()]
+        seen = np.isin(by_slice, (TRAIN, VAL))
+        ids = {
+            (each, splits[index])
+            for index in np.flatnonzero(np.isin(splits, (TRAIN, VAL)))
+            for each in _ids(corpus.store.items[index])
+        }
+        hashes, id_splits = np.array(sorted(ids), np.int64).reshape(-1, 2).T
+        return cls(
+            *(_keys(corpus.store), splits),
+            *(corpus.store.column("fingerprint")[seen], by_slice[seen]),
+            *(hashes, id_splits),
+            *(val_probabilities, corpus.labels[val], corpus.people.groups[val]),
+        )
+
+    def save(self, run: Path) -> None:
+        with storage.atomic(run / COHORT) as partial:
+            np.savez(partial, **vars(self), allow_pickle=False)
+
+    @classmethod
+    def load(cls, run: Path) -> Self:
+        try:
+            with np.load(run / COHORT) as stored:
+                return cls(**stored)
+        except (FileNotFoundError, zipfile.BadZipFile, EOFError, TypeError, ValueError) as error:
+            raise UserError(f"{run / COHORT}: missing or damaged") from error
+
+    def splits_of(self, store: SliceStore) -> np.ndarray:
+        """The run's split of each item that it knows pixel for pixel, and UNSET for the others."""
+        # Of identical items in several splits, the one that was held out least decides.
+        pairs = sorted(zip(self.keys.tolist(), self.splits.tolist(), strict=True), reverse=True)
+        known = dict(pairs)
+        return np.array([known.get(key, UNSET) for key in _keys(store).tolist()])
+
+    def resembles(self, store: SliceStore, splits: tuple[int, ...]) -> np.ndarray:
+        """Which items hold a copy, or a close neighbour, of a slice in one of `splits`."""
+        seen, new = self.prints[np.isin(self.print_splits, splits)], store.column("fingerprint")
+        owners = np.repeat([0, 1], [len(seen), len(new)])
+        pairs = fingerprints.similar_pairs(
+            np.concatenate([seen, new]), owners, fingerprints.SAME_SCAN
+        )
+        matched = store.item_of_slice()[pairs[:, 1] - len(seen)]
+        return np.isin(np.arange(len(store.items)), matched)
+
+    def shares_id(self, store: SliceStore, splits: tuple[int, ...]) -> np.ndarray:
+        known = set(self.ids[np.isin(self.id_splits, splits)].tolist())
+        return np.array([not known.isdisjoint(_ids(item)) for item in store.items])
+
+
+def _keys(store: SliceStore) -> np.ndarray:
+    items = np.split(store.column("fingerprint"), store.starts[1:-1])
+    return np.array([_hash(each.tobytes()) for each in items], np.int64)
+
+
+def _ids(item: Item) -> list[int]:
+    names = filter(None, (item.patient, *item.ties))
+    return [_hash(name.casefold().encode(errors="replace")) for name in names]
+
+
+def _hash(content: bytes) -> int:
+    return int.from_bytes(hashlib.sha256(content).digest()[:8], signed=True)

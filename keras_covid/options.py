@@ -1,0 +1,64 @@
+"""The options that several commands share."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+
+def add_reading_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--hu-offset",
+        type=float,
+        metavar="N",
+        help="for 16-bit files that do not state their units: HU = value - N",
+    )
+    parser.add_argument(
+        "--stack",
+        action="store_true",
+        default=None,
+        help="read the numbered pictures in each folder as one scan",
+    )
+
+
+def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(options, name)) is not None}
+
+
+def add_training_options(
+    parser: argparse.ArgumentParser, out: str, config: str = "--config"
+) -> None:
+    add = parser.add_argument
+    add("--data", dest="path", metavar="PATH", help="a data set's folder or manifest, or 'phantom'")
+    add("--out", required=True, type=Path, metavar=out, help="the folder for the results")
+    add(
+        "--model",
+        dest="name",
+        help="fcf_res (default), fcf_dense, trans_cnn, or a baseline such as resnet50",
+    )
+    add("--recipe", choices=("default", "paper"), help="ours (default), or the network's paper's")
+    add(config, type=Path, metavar="F.toml", help="a config file; the command line's options win")
+    add("--weights", metavar="imagenet|none|PATH", help="the CNN's first weights")
+    add("--cnn", help="another CNN branch, such as vgg16 or resnet18")
+    add("--image-size", type=int, metavar="N", help="default: the paper's")
+    add("--epochs", type=int, metavar="N", help="default: by the recipe and the amount of data")
+    add("--batch-size", type=int, metavar="N", help="slices in an update, over all devices")
+    add("--accumulate", type=int, metavar="N", help="cut each batch into N passes to save memory")
+    add("--learning-rate", type=float, metavar="X")
+    add("--precision", choices=("auto", "float32", "mixed_bfloat16", "mixed_float16"))
+    add("--sensitivity", type=float, metavar="X", help="of the operating points; default: 0.95")
+    add("--seed", type=int, metavar="N", help="for weights, order and augmentation; not the split")
+    add("--fold", type=int, metavar="K", help="hold out fold K of --folds, counted from 1")
+    add("--folds", type=int, metavar="N", help="default: 5")
+    add("--healthy-class", metavar="NAME", help="the class without disease, if its name hides that")
+    add("--skip-unreadable", action="store_true", default=None, help="train without such files")
+    add_reading_options(parser)
+
+
+def training_choices(options: argparse.Namespace, *own: str) -> dict[str, Any]:
+    """The config file, with the training options laid over it. `own` are the command's others."""
+    from keras_covid.training.config import laid_over, read_config_file
+
+    names = sorted(vars(options).keys() - {"command", "config", "out", *own})
+    return laid_over(
+        read_config_file(options.config) if options.config else {}, given(options, *names)
+    )

@@ -1,0 +1,1 @@
+"""The pipeline: stages as plain functions, their artifacts, and their lineage."""

@@ -1,0 +1,47 @@
+"""A pipeline file: a training config with a `[pipeline]` table. Loads no back end."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import NonNegativeInt
+
+from keras_covid.data.config import DataConfig, Share
+from keras_covid.settings import Settings
+from keras_covid.training.config import RunConfig, read_config_file
+
+
+class Bar(Settings):
+    """What a candidate must reach on validation patients."""
+
+    min_balanced_accuracy: Share = 0
+    min_stressed_accuracy: Share = 0  # balanced, under the worst of the stress checks
+    tolerance: Share = 0  # how far its balanced accuracy may be below the served model's
+
+
+class Plan(Bar):
+    workspace: Path
+    base: Path
+    served_run: Path | None = None  # the run of a version that this workspace did not push
+    stress_slices: NonNegativeInt = 300
+
+    @property
+    def bar(self) -> Bar:
+        return Bar(**{name: getattr(self, name) for name in Bar.model_fields})
+
+
+class PipelineConfig(Settings):
+    plan: Plan
+    choices: dict[str, Any]  # what `train --config` takes
+
+    @classmethod
+    def read(cls, path: Path, data: str | None = None, **plan: Any) -> Self:
+        choices = read_config_file(path)
+        places = {"workspace": f"runs/{path.stem}", "base": f"exports/{path.stem}"}
+        choices["data"] |= {"path": data} if data else {}
+        chosen = Plan.parse(places | choices.pop("pipeline") | plan, f"{path} [pipeline]")
+        return cls(plan=chosen, choices=choices)
+
+    def data(self, where: str) -> DataConfig:
+        """Checks the whole training config, so that no mistake waits for its stage."""
+        given = RunConfig.resolve(self.choices, where).data
+        return given.model_copy(update={"path": given.whole_path})

@@ -1,0 +1,57 @@
+"""The stages in their order, on one machine."""
+
+import logging
+from collections.abc import Callable
+
+import filelock
+
+from keras_covid import storage
+from keras_covid.data.config import DataConfig
+from keras_covid.deploy import versions
+from keras_covid.errors import UserError
+from keras_covid.stages import build, release
+from keras_covid.stages.artifacts import Pushed
+from keras_covid.stages.config import PipelineConfig
+from keras_covid.stages.workspace import LINEAGE, Workspace
+
+log = logging.getLogger(__name__)
+
+
+def run_pipeline(config: PipelineConfig, data: DataConfig, say: Callable[[str], None]) -> Pushed:
+    """Raises `RefusedError` if the candidate may not be served."""
+    root = config.plan.workspace
+    storage.require_output_folder(root, LINEAGE)
+    root.mkdir(parents=True, exist_ok=True)
+    (root / LINEAGE).touch()
+    try:
+        lock = filelock.FileLock(root / ".lock", blocking=False).acquire()
+    except filelock.Timeout:
+        raise UserError(f"{root}: another pipeline is running in it") from None
+    with lock:
+        return _stages(Workspace(root), config, data, say)
+
+
+def _stages(
+    workspace: Workspace, config: PipelineConfig, data: DataConfig, say: Callable[[str], None]
+) -> Pushed:
+    plan, run, base = config.plan, workspace.run, config.plan.base.resolve()
+    examples = run(build.ingest, data=data, files=build.listing(data))
+    findings = run(build.audit, examples=examples)
+    log.info(
+        "Shortcuts to the label: %d. People in several given splits: %d",
+        *(len(findings.shortcuts), findings.people_across_splits),
+    )
+    choices = config.choices
+    if choices["tune"]:
+        choices = run(build.tune, examples=examples, choices=choices).choices
+    candidate = run(build.train, examples=examples, choices=choices)
+    judged = {"examples": examples, "candidate": candidate, "stress_slices": plan.stress_slices}
+    say(f"Run: {candidate.run}")
+    say(f"Report: {run(build.evaluate, **judged).report}")
+    runs = [*workspace.root.glob("train/*/train"), *filter(None, [plan.served_run])]
+    with versions.lock(base):  # so that the model that was beaten is still the one replaced
+        served = release.served_rival(base, candidate, runs)
+        blessing = run(release.bless, served=served, bar=plan.bar, **judged)
+        release.require_blessed(blessing)
+        export = run(release.validate, candidate=candidate)
+        return run(release.push, export=export, blessing=blessing, base=base)

@@ -1,0 +1,1 @@
+"""Many runs at once: KerasTuner searches, and the papers' experiments."""

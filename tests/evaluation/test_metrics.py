@@ -1,0 +1,164 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import softmax
+from sklearn import metrics as sk
+
+from keras_covid.errors import UserError
+from keras_covid.evaluation.class_map import map_classes
+from keras_covid.evaluation.intervals import Resampling
+from keras_covid.evaluation.metrics import Scored, measure
+from keras_covid.inference.thresholds import min_confidence, operating_points
+
+COVIDX = ("normal", "pneumonia", "covid")
+
+
+def simulate(rng, patients=(7, 27, 13), slices=20, skill=2.5):
+    """Most of the error is the patient's, not the slice's, as in real scans."""
+    classes = np.repeat(np.arange(len(patients)), patients)
+    owners = np.repeat(np.arange(len(classes)), rng.integers(1, 2 * slices, len(classes)))
+    logits = skill * np.eye(len(patients))[classes] + rng.normal(size=(len(classes), len(patients)))
+    logits = logits[owners] + 0.7 * rng.normal(size=(len(owners), len(patients)))
+    probabilities = softmax(logits.round(1), axis=1)  # with ties
+    return Scored(probabilities, classes[owners], owners, probabilities.max(axis=1))
+
+
+def measured(scored, draws=200):
+    return measure(scored, Resampling(scored.patients, scored.labels, draws), 0.7, {1: 0.3})
+
+
+@given(st.integers(0, 1000), st.sampled_from([(3, 4), (5, 2, 6), (3, 3, 3, 3)]))
+def test_every_draw_agrees_with_scikit_learn(seed, patients):
+    scored = simulate(np.random.default_rng(seed), patients, slices=4, skill=1)
+    found, draw = measured(scored, draws=1), seed % 2
+    truth, probabilities = scored.labels, scored.probabilities
+    guesses = probabilities.argmax(axis=1)
+    weights = {"sample_weight": found.resampling.weights[draw, scored.patients].astype(float)}
+    precision, recall, f1, _ = sk.precision_recall_fscore_support(
+        truth, guesses, zero_division=np.nan, **weights
+    )
+    classes = range(len(patients))
+    expected = {
+        "precision": precision,
+        "sensitivity": recall,
+        "f1": f1,
+        "specificity": [sk.recall_score(truth != c, guesses != c, **weights) for c in classes],
+        "auc": [sk.roc_auc_score(truth == c, probabilities[:, c], **weights) for c in classes],
+    }
+    for name, values in expected.items():
+        ours = [each[name].values[draw] for each in [*found.per_class, found.overall]]
+        assert ours == pytest.approx([*values, np.mean(values)], abs=1e-6, nan_ok=True), name
+    overall = {
+        "accuracy": sk.accuracy_score(truth, guesses, **weights),
+        "balanced_accuracy": sk.balanced_accuracy_score(truth, guesses, **weights),
+        "brier": sk.brier_score_loss(truth, probabilities, scale_by_half=True, **weights),
+    }
+    assert {name: found.overall[name].values[draw] for name in overall} == pytest.approx(overall)
+    assert (found.confusion == sk.confusion_matrix(truth, guesses)).all()
+
+
+def test_calibration_abstention_and_operating_point_by_hand():
+    second = np.array([0.95, 0.95, 0.35, 0.25])
+    probabilities = np.stack([1 - second, second], axis=1)
+    scored = Scored(probabilities, np.array([1, 0, 1, 0]), np.arange(4), probabilities.max(axis=1))
+    found = measured(scored).as_json("ab")
+    assert found["ece"]["value"] == pytest.approx((2 * 0.45 + 0.65 + 0.25) / 4)
+    assert (found["coverage"]["value"], found["answered_accuracy"]["value"]) == (0.75, 2 / 3)
+    point = found["per_class"]["b"]
+    assert (point["operating_sensitivity"]["value"], point["operating_specificity"]["value"]) == (
+        1,
+        0.5,
+    )
+
+
+def test_intervals_cover_the_truth_with_few_patients():
+    rng = np.random.default_rng(0)
+
+    def chosen(found):
+        names = ("accuracy", "balanced_accuracy", "auc")
+        return [found.overall[name] for name in names] + [found.per_class[2]["sensitivity"]]
+
+    population = measured(simulate(rng, (2100, 8100, 3900), slices=4), draws=1)
+    truths, covered, widths = [each.values[0] for each in chosen(population)], [], []
+    for _ in range(200):
+        found = measured(simulate(rng, slices=10))
+        spans = [found.interval(each) for each in chosen(found)]
+        covered.append([s["low"] <= t <= s["high"] for s, t in zip(spans, truths, strict=True)])
+        widths.append(spans[1]["high"] - spans[1]["low"])
+    assert np.mean(covered, axis=0).min() >= 0.9
+    assert np.mean(widths) < 0.22  # the estimates themselves spread over about 0.17
+
+
+def test_paired_intervals_cover_zero_between_equal_models_and_find_a_small_gap():
+    rng = np.random.default_rng(0)
+
+    def gap(shared, handicap):
+        def model(boost):
+            logits = np.log(shared.probabilities) + boost * np.eye(3)[shared.labels]
+            own = softmax(logits + 0.5 * rng.normal(size=logits.shape), axis=1)
+            return measured(Scored(own, shared.labels, shared.patients, own.max(axis=1)))
+
+        return model(-handicap).minus(model(0), "balanced_accuracy")
+
+    gaps = [gap(simulate(rng), 0) for _ in range(60)]
+    assert np.mean([each["low"] <= 0 <= each["high"] for each in gaps]) >= 0.9
+    assert gap(simulate(rng, (20, 20, 20)), 0.5)["high"] < 0
+
+
+def test_a_perfect_score_has_doubt_and_what_is_undefined_says_so():
+    labels = np.zeros(300, int)
+    scored = Scored(np.eye(2)[labels], labels, np.arange(300) % 3, np.ones(300))
+    found = measured(scored).as_json("ab")
+    assert found["accuracy"] == {"value": 1, "low": pytest.approx(0.44, abs=0.01), "high": 1}
+    undefined = {"value": None, "low": None, "high": None}
+    assert found["auc"] == found["specificity"] == undefined
+    assert (
+        found["per_class"]["b"]["sensitivity"] == found["per_class"]["b"]["precision"] == undefined
+    )
+
+
+@given(st.integers(0, 1000), st.floats(0.5, 1))
+def test_thresholds_keep_their_promise_on_validation(seed, sensitivity):
+    scored = simulate(np.random.default_rng(seed), (30, 30), slices=1, skill=2)
+    validation = scored.probabilities, scored.labels, scored.patients
+    for label, point in operating_points(*validation, sensitivity).items():
+        own = scored.probabilities[scored.labels == label, label]
+        assert np.mean(own >= point) >= sensitivity - 1e-9 >= np.mean(own > point) - 2e-9
+    least = min_confidence(*validation)
+    answered, at_the_limit = scored.confidence >= least, np.mean(scored.confidence > least) <= 0.75
+    assert least == 0.6 or answered.mean() >= 0.75
+    assert least == 0.6 or at_the_limit or scored.right[answered].mean() >= 0.95 - 1e-9
+
+
+@pytest.mark.parametrize(
+    ("data", "stated", "names", "labels"),
+    [
+        (["COVID-19", "Normal"], {}, COVIDX, [2, 0]),
+        (["covid", "non_covid"], {}, ("normal+pneumonia", "covid"), [1, 0]),
+        (
+            ["CT-0", "CT-1", "CT-2"],
+            {"ct0": "Normal", "CT-1": "covid", "CT-2": " covid"},
+            COVIDX,
+            [0, 2, 2],
+        ),
+        (["ill", "normal"], {"ill": "covid + pneumonia"}, ("normal", "pneumonia+covid"), [1, 0]),
+    ],
+)
+def test_classes_map_by_name_or_as_stated(data, stated, names, labels):
+    found = map_classes(data, COVIDX, stated)
+    assert (found.names, found.of_data.tolist()) == (names, labels)
+    assert found.merge(np.array([[0.2, 0.3, 0.5]])).sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("data", "stated", "message"),
+    [
+        (["cap", "covid"], {}, "no class 'cap'"),
+        (["covid"], {"flu": "covid"}, "the data's classes are covid"),
+        (["normal", "non-covid"], {}, "two different classes"),
+    ],
+)
+def test_an_unclear_class_is_an_error(data, stated, message):
+    with pytest.raises(UserError, match=message):
+        map_classes(data, COVIDX, stated)
