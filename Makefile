@@ -17,8 +17,7 @@ $(DEV_INSTALLED): $(INSTALLED) requirements-dev.txt
 	touch $@
 
 demo: $(INSTALLED)
-	$(BIN)/keras-covid train --config pipelines/phantom_demo.toml --out runs/demo
-	$(BIN)/keras-covid export runs/demo --out exports/demo
+	$(BIN)/python pipelines/demo.py
 
 lint: $(DEV_INSTALLED)
 	$(BIN)/ruff check .

@@ -41,9 +41,10 @@ def run(options: argparse.Namespace) -> None:
     (out / TABLE).touch()
     start_tensorflow(training=True)
     from keras_covid.evaluation.plots import svg
-    from keras_covid.studies.grid import run_row
+    from keras_covid.studies.grid import require_test_patients, run_row
     from keras_covid.studies.tables import convergence, markdown
 
+    require_test_patients(rows)
     outcomes = [run_row(row, out) for row in rows]
     storage.write_text(out / TABLE, table := markdown(outcomes, design))
     storage.write_text(out / CURVES, svg(convergence, outcomes, size=(7, 3.6)).decode())

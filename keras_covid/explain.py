@@ -27,7 +27,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from keras_covid.backend import start_tensorflow
     from keras_covid.inference.card import ModelCard
-    from keras_covid.storage import require_output_folder
 
     classes = {name.casefold(): name for name in ModelCard.load(options.run).classes}
     target = options.target and classes.get(options.target.casefold())
@@ -36,11 +35,10 @@ def run(options: argparse.Namespace) -> int:
     if not 1 <= options.slices <= 60:
         raise UserError(f"--slices {options.slices}: choose from 1 to 60")
     start_tensorflow()
-    from keras_covid.evaluation.explanations import INDEX, Explainer
+    from keras_covid.evaluation.explanations import Explainer
     from keras_covid.inference.predictor import Predictor
     from keras_covid.inference.stored import RunModel
 
-    require_output_folder(options.out, INDEX)
     model = RunModel(options.run)
     methods = METHODS if options.method == "all" else (options.method,)
     results = Predictor(model).results(options.inputs, options.hu_offset, bool(options.stack))

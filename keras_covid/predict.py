@@ -10,10 +10,14 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from keras_covid import cli
+from keras_covid.errors import UserError
 from keras_covid.options import add_reading_options, given
+
+if TYPE_CHECKING:
+    from keras_covid.inference.predictor import Result
 
 log = logging.getLogger("keras_covid.predict")
 Record = dict[str, Any]
@@ -66,11 +70,8 @@ def run(options: argparse.Namespace) -> int:
         for result in progress_bar(found, unit=" scans", delay=10, disable=None):
             record = result.record
             if options.dicom_out and result.scan:
-                from keras_covid.deploy.dicom_results import write_dicom
-
-                folder = write_dicom(record, result.scan, result.model, options.dicom_out)
-                record["dicom_out"] = folder and str(folder)
-            statuses.add(record["status"])
+                record |= _to_dicom(result, options.dicom_out)
+            statuses.add("error" if "dicom_error" in record else record["status"])
             yield record
 
     if options.json:
@@ -90,6 +91,19 @@ def run(options: argparse.Namespace) -> int:
             ]
             print(tabulate(table, header, disable_numparse=True))
     return 2 if "error" in statuses else 0
+
+
+def _to_dicom(result: "Result", out: Path) -> Record:
+    from keras_covid.deploy.dicom_results import write_dicom
+
+    assert result.scan
+    assert result.model
+    try:
+        folder = write_dicom(result.record, result.scan, result.model, out)
+    except Exception as error:  # a header can hold anything, and a message might quote it
+        reason = str(error) if isinstance(error, UserError | OSError) else type(error).__name__
+        return {"dicom_out": None, "dicom_error": reason}
+    return {"dicom_out": folder and str(folder)}
 
 
 def _rows(
@@ -128,8 +142,8 @@ def _note(record: Record) -> str:
         notes.append(f"lung in {sum(each['lung'] for each in slices)} of {len(slices)} slices")
         notes.append(f"most suspicious: {', '.join(worst)}")
     if "dicom_out" in record:
-        folder = record["dicom_out"]
-        notes.append(f"DICOM in {folder}" if folder else "no DICOM written: it is in no study")
+        folder, why = record["dicom_out"], record.get("dicom_error", "it is in no study")
+        notes.append(f"DICOM in {folder}" if folder else f"no DICOM written: {why}")
     return "; ".join(notes)
 
 

@@ -22,10 +22,10 @@ from keras_covid.data import fingerprints
 from keras_covid.data.dataset import Dataset, Item
 from keras_covid.errors import UserError
 from keras_covid.imaging.scan import LeftOut
-from keras_covid.layers.window import windowed_chunks
+from keras_covid.layers.window import windowed, windowed_chunks
 from keras_covid.progress import progress_bar
 
-VERSION = 1  # raise it with any change to what a record holds, preprocessing included
+VERSION = 2  # raise it with any change to what a record holds, preprocessing included
 SHARD_ITEMS = 256  # on average
 MAX_WORKERS = 8
 STALE_SECONDS = 14 * 24 * 3600
@@ -40,6 +40,7 @@ STATISTICS = (
 )
 SUMMARY = [
     ("fingerprint", "i1", fingerprints.LENGTH),
+    ("unboxed", "i1", fingerprints.LENGTH),  # the whole slice's, if a box was cut from it
     ("statistics", "<f4", len(STATISTICS)),
     ("shape", "<i4", 2),
     ("lung", "<f4"),
@@ -197,6 +198,9 @@ def _records(
             continue
         records = np.zeros(len(pixels), record)
         records["shape"] = scan.pixels.shape[1:]
+        if item.box:
+            whole = (windowed(each, scan.hounsfield) for each in scan.pixels)
+            records["unboxed"] = [fingerprints.fingerprint(image) for image in whole]
         for place, images in windowed_chunks(pixels, scan.hounsfield):
             chunk = records[place]
             chunk["fingerprint"] = [fingerprints.fingerprint(image) for image in images]

@@ -26,7 +26,7 @@ from keras_covid.layers.window import windowed
 HEAT_MAPS = 5
 WARNING = "RESEARCH ONLY, NOT FOR DIAGNOSIS"
 SCHEME = "99KERASCOVID"  # DICOM leaves designators that start with 99 to private use
-# DICOM requires these, if only empty. Anonymisers remove them.
+# DICOM requires these, if only empty.
 REQUIRED = (
     *("PatientID", "PatientName", "PatientBirthDate", "PatientSex", "StudyID", "StudyDate"),
     *("StudyTime", "AccessionNumber", "ReferringPhysicianName"),
@@ -65,8 +65,6 @@ def _header(file: File) -> pydicom.Dataset:
     with file.open() as stream:
         header = pydicom.dcmread(stream, stop_before_pixels=True, force=True)
     header.decode()  # names are written again as UTF-8
-    for keyword in REQUIRED:
-        header.setdefault(keyword, None)
     header.SOPClassUID = header.get("SOPClassUID") or pydicom.uid.CTImageStorage
     return header
 
@@ -125,20 +123,28 @@ def _report(record: Record, card: ModelCard, sources: list[pydicom.Dataset]) -> 
         imaging_measurements=[group],
     )
     cited = list(filter(_can_be_referenced, sources))
-    # highdicom takes the patient and the study from the evidence, so there must be some.
-    stand_in = pydicom.Dataset(dict(sources[0]))
-    for keyword in REFERENCE:
-        stand_in.add_new(keyword, "UI", hd.UID())
-    return hd.sr.ComprehensiveSR(
-        cited or [stand_in],
+    report = hd.sr.ComprehensiveSR(
+        [_reference(each) for each in cited or sources[:1]],
         content,
         series_instance_uid=hd.UID(),
         series_number=9001,
         instance_number=1,
         series_description=f"{WARNING}: keras_covid report",
-        record_evidence=bool(cited),
         **_equipment(),
     )
+    if not cited:  # highdicom needs evidence, but DICOM does not
+        del report.CurrentRequestedProcedureEvidenceSequence
+    report.copy_patient_and_study_information(sources[0])
+    return report
+
+
+def _reference(source: pydicom.Dataset) -> pydicom.Dataset:
+    """Its UIDs alone: highdicom rejects, and quotes, names and dates that are not well formed."""
+    bare = pydicom.Dataset()
+    bare.update(dict.fromkeys(REQUIRED))
+    for keyword in ("StudyInstanceUID", "SOPClassUID", *REFERENCE):
+        setattr(bare, keyword, source.get(keyword) or "")
+    return bare
 
 
 def _capture(

@@ -38,6 +38,12 @@ def _found(metrics: dict[str, Any], card: ModelCard) -> Iterator[tuple[str, str]
                 f"with {best['balanced_accuracy']:.0%} balanced accuracy "
                 f"(chance: {best['chance']:.0%}).",
             )
+    if data["same_source"] and not card.patient_level:
+        yield "leak", "One patient may be in both training and test, so the scores may be too high."
+    if not data["ids_checked"]:
+        yield "IDs not checked", "Patient IDs shared with training were declared other people's."
+    if data["missing"]:
+        yield "missing", f"{data['missing']} items of the run's split are gone or have changed."
     if not data["patient_level"]:
         yield (
             "no patient IDs",

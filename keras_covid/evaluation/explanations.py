@@ -7,6 +7,7 @@ import matplotlib
 import numpy as np
 
 from keras_covid import storage
+from keras_covid.errors import UserError
 from keras_covid.evaluation import sheets
 from keras_covid.evaluation.overlay import overlay, placed
 from keras_covid.evaluation.plots import STYLE
@@ -19,6 +20,7 @@ from keras_covid.inference.taps import tapped
 from keras_covid.layers.window import windowed
 
 INDEX = "index.csv"
+HEADER = "folder,input,status,label,reason\n"
 
 
 class Explainer:
@@ -34,11 +36,13 @@ class Explainer:
     def write(self, results: Iterable[Result], out: Path) -> Iterator[tuple[Path | None, Record]]:
         """Numbers go on from those in `out`, so nothing that is there is lost."""
         out.mkdir(parents=True, exist_ok=True)
+        if (out / INDEX).exists() and not (out / INDEX).read_bytes().startswith(HEADER.encode()):
+            raise UserError(f"{out / INDEX}: is not from `explain`; choose another --out")
         taken = [each.name.removeprefix("scan-") for each in out.glob("scan-*")]
         number = max((int(each) for each in taken if each.isdecimal()), default=0)
         with (out / INDEX).open("a", encoding="utf-8", errors="replace") as index:
             if not index.tell():
-                storage.write_csv(index, [("folder", "input", "status", "label", "reason")])
+                index.write(HEADER)
             for result in results:
                 record, folder = result.record, None
                 if result.scan:

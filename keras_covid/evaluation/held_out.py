@@ -18,6 +18,8 @@ from keras_covid.inference.cohort import Cohort
 
 log = logging.getLogger(__name__)
 
+MOVED_SHARE = 0.95  # of the items alike, for a folder to pass for a run's own data
+
 
 @dataclass(frozen=True)
 class HeldOut:
@@ -25,8 +27,10 @@ class HeldOut:
     items: np.ndarray
     hu_offset: float | None
     split: Split
-    own: bool  # whether it is a split of the data that the first run was trained on
+    own: bool  # whether it comes from the data that the first run was trained on
     skipped: int  # items whose patients a model had seen
+    missing: int  # items of the run's split that are gone or changed
+    ids_checked: bool
 
 
 def hold_out(
@@ -42,12 +46,15 @@ def hold_out(
     corpus = decode(replace(dataset, items=listed) if listed else dataset, config)
     require_readable(corpus, config)
     wanted, known = TEST if split == "test" else VAL, cohorts[0].splits_of(corpus.store)
-    moved = len(known) == len(cohorts[0].keys) and (known >= 0).all()
-    own = moved or config.whole_path == trained_on(runs[0]).path
+    moved = np.sum(known >= 0) >= MOVED_SHARE * max(len(known), len(cohorts[0].keys))
+    own, missing = moved or config.whole_path == trained_on(runs[0]).path, 0
     if listed:
         chosen = np.ones(len(known), bool)
     elif own:
         chosen = known == wanted
+        missing = max(0, int(np.sum(cohorts[0].splits == wanted) - chosen.sum()))
+        if new := np.sum(known < 0):
+            log.warning("%d items are new or changed since training, and are not scored", new)
     else:
         chosen = corpus.given == VAL if split == "val" else np.ones(len(known), bool)
     if not chosen.any():
@@ -57,7 +64,7 @@ def hold_out(
         )
     skipped = 0
     for run, cohort in zip(runs, cohorts, strict=True):
-        for seen, why, way_out in _seen(corpus, cohort, wanted, unrelated_ids):
+        for seen, why, way_out in _seen(corpus, cohort, chosen, wanted, unrelated_ids):
             if not (seen := seen & chosen).any():
                 continue
             if not skip_seen or (seen == chosen).all():
@@ -69,17 +76,22 @@ def hold_out(
             chosen, skipped = chosen & ~seen, skipped + int(seen.sum())
     if skipped:
         log.warning("Left out %d items of patients that a model has seen", skipped)
-    return HeldOut(corpus, np.flatnonzero(chosen), dataset.hu_offset, split, bool(own), skipped)
+    own, items = bool(own or (known[chosen] >= 0).any()), np.flatnonzero(chosen)
+    return HeldOut(
+        corpus, items, dataset.hu_offset, split, own, skipped, missing, not unrelated_ids
+    )
 
 
 def _seen(
-    corpus: Corpus, cohort: Cohort, wanted: int, unrelated_ids: bool
+    corpus: Corpus, cohort: Cohort, chosen: np.ndarray, wanted: int, unrelated_ids: bool
 ) -> list[tuple[np.ndarray, str, str]]:
     """Which items are ruled out, why, and what the user can do. One slice rules out its patient."""
     # Validation patients chose the epoch and the thresholds, so they are no test either.
     barred = (TRAIN, VAL) if wanted == TEST else (TRAIN,)
     groups, store = corpus.people.groups, corpus.store
     cleared = np.isin(cohort.splits_of(store), (wanted, TEST))  # checked when the run was split
+    if cleared[np.isin(groups, groups[chosen])].all():
+        return []
     skip = "--skip-seen scores the other patients"
     findings = [(cohort.resembles(store, barred), "near-identical slices", skip)]
     if not unrelated_ids:

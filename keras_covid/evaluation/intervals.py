@@ -67,9 +67,9 @@ class Resampling:
         gaps = draws - others
         if math.isnan(value := float(gaps[0])):
             return dict(UNDEFINED)
-        if self.lone:
-            return UNDEFINED | {"value": value}
         reach = _t(patients) * float(np.nanstd(gaps[1:]))
+        if self.lone or not reach > 1e-6:  # no spread was seen, which does not show there is none
+            return UNDEFINED | {"value": value}
         return {"value": value, "low": max(value - reach, -1), "high": min(value + reach, 1)}
 
 

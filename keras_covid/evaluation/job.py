@@ -1,8 +1,9 @@
 """A whole evaluation: from runs and data to metrics.json, predictions.csv and report.html."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,7 @@ def evaluate(
 ) -> dict[str, Any]:
     """Returns what `metrics.json` holds: the first run in full, and the others beside it."""
     cards = [ModelCard.load(run) for run in runs]
-    storage.require_output_folder(out, METRICS)
+    _claim(out)
     held = hold_out(data, runs, config.split, config.skip_seen, config.unrelated_ids)
     maps = [map_classes(held.corpus.classes, card.classes, config.class_map) for card in cards]
     for run, each in zip(runs, maps, strict=True):
@@ -48,23 +49,34 @@ def evaluate(
 
     first = assessments[0]
     metrics = {"classes": first.classes.names, "data": _data(slices, first), **first.as_json()}
+    mapped = replace(held.corpus, classes=maps[0].names, labels=maps[0].of_data[held.corpus.labels])
     metrics["shortcuts"] = {
         "training_data": first.card.data["shortcuts"],
-        "scored_data": [asdict(each) for each in find_shortcuts(held.corpus, held.items)],
+        "scored_data": [asdict(each) for each in find_shortcuts(mapped, held.items)],
     }
     metrics["comparison"] = [_compared(each, first) for each in assessments[1:]]
     metrics["caveats"] = caveats(metrics, first.card)
     page = render(metrics, first, mistakes, runs[0])
 
-    out.mkdir(parents=True, exist_ok=True)
     storage.write_text(out / METRICS, json.dumps(metrics, indent=2, allow_nan=False) + "\n")
-    for stale in out.glob("predictions-run[0-9]*.csv"):
-        stale.unlink()
+    for stale in out.iterdir():
+        if re.fullmatch(r"predictions-run\d+\.csv", stale.name):
+            stale.unlink()
     for number, found in enumerate(assessments, start=1):
         name = PREDICTIONS if number == 1 else f"predictions-run{number}.csv"
         storage.save_csv(out / name, _rows(slices, found))
     storage.write_text(out / REPORT, page)
     return metrics
+
+
+def _claim(out: Path) -> None:
+    """An earlier evaluation is replaced, but no one else's files of the same names."""
+    out.mkdir(parents=True, exist_ok=True)
+    if (out / METRICS).is_file() and b'"caveats"' in (out / METRICS).read_bytes():
+        return
+    for name in (METRICS, PREDICTIONS, REPORT):
+        if (out / name).exists():
+            raise UserError(f"{out / name}: is not from `evaluate`; choose another --out")
 
 
 def _data(slices: Slices, first: Assessment) -> dict[str, Any]:
@@ -77,6 +89,8 @@ def _data(slices: Slices, first: Assessment) -> dict[str, Any]:
         "patient_level": held.corpus.people.patient_level,
         "left_out": len(held.corpus.left_out),
         "skipped_as_seen": held.skipped,
+        "missing": held.missing,
+        "ids_checked": held.ids_checked,
         "counts": {
             name: {
                 "slices": int(np.sum(labels == label)),

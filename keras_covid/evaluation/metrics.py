@@ -74,10 +74,13 @@ def measure(
         among = np.broadcast_to(among, labels.shape).astype(int)
         return totals(among, 2, values)[:, 1] / totals(among, 2)[:, 1]
 
+    def people(among: np.ndarray) -> int:
+        return len(np.unique(scored.patients[among]))
+
     guesses = scored.probabilities.argmax(axis=1)
     confusion = totals(labels * count + guesses, count**2).reshape(-1, count, count)
     result = Measures(scored, resampling, confusion[0].round().astype(int))
-    sizes = [len(np.unique(scored.patients[labels == label])) for label in range(count)]
+    sizes = [people(labels == label) for label in range(count)]
     everyone = len(np.unique(scored.patients))
     for label, size in enumerate(sizes):
         own, rest = labels == label, sum(sizes) - size
@@ -87,7 +90,7 @@ def measure(
             "accuracy": Draws(mean(own == (guesses == label)), everyone),
             "sensitivity": Draws(hits / truly, size),
             "specificity": Draws(mean(guesses != label, ~own), rest),
-            "precision": Draws(hits / called, size),
+            "precision": Draws(hits / called, people(guesses == label)),
             "f1": Draws(2 * hits / (truly + called), size),
             "auc": Draws(_auc(scored, label, resampling), min(size, rest)),
         }
@@ -113,13 +116,13 @@ def measure(
         "brier": mean(squares / 2),  # halved, so that it lies in 0..1
         "confidence": mean(top),
         "coverage": mean(answered),
-        "answered_accuracy": mean(scored.right, answered),
     }
     result.overall = {
         "accuracy": Draws(mean(scored.right), everyone),
         "balanced_accuracy": macro["sensitivity"],
         **macro,
         **{name: Draws(values, everyone) for name, values in plain.items()},
+        "answered_accuracy": Draws(mean(scored.right, answered), people(answered)),
     }
     return result
 

@@ -34,7 +34,8 @@ class Cohort:
     @classmethod
     def of(cls, data: SplitCorpus, val_probabilities: np.ndarray) -> Self:
         corpus, splits, val = data.corpus, data.splits, data.items_in(VAL)
-        by_slice = splits[corpus.store.item_of_slice()]
+        prints, owners = _prints(corpus.store)
+        by_slice = splits[owners]
         seen = np.isin(by_slice, (TRAIN, VAL))
         ids = {
             (each, splits[index])
@@ -44,7 +45,7 @@ class Cohort:
         hashes, id_splits = np.array(sorted(ids), np.int64).reshape(-1, 2).T
         return cls(
             *(_keys(corpus.store), splits),
-            *(corpus.store.column("fingerprint")[seen], by_slice[seen]),
+            *(prints[seen], by_slice[seen]),
             *(hashes, id_splits),
             *(val_probabilities, corpus.labels[val], corpus.people.groups[val]),
         )
@@ -70,17 +71,25 @@ class Cohort:
 
     def resembles(self, store: SliceStore, splits: tuple[int, ...]) -> np.ndarray:
         """Which items hold a copy, or a close neighbour, of a slice in one of `splits`."""
-        seen, new = self.prints[np.isin(self.print_splits, splits)], store.column("fingerprint")
+        seen, (new, items) = self.prints[np.isin(self.print_splits, splits)], _prints(store)
         owners = np.repeat([0, 1], [len(seen), len(new)])
         pairs = fingerprints.similar_pairs(
             np.concatenate([seen, new]), owners, fingerprints.SAME_SCAN
         )
-        matched = store.item_of_slice()[pairs[:, 1] - len(seen)]
+        matched = items[pairs[:, 1] - len(seen)]
         return np.isin(np.arange(len(store.items)), matched)
 
     def shares_id(self, store: SliceStore, splits: tuple[int, ...]) -> np.ndarray:
         known = set(self.ids[np.isin(self.id_splits, splits)].tolist())
         return np.array([not known.isdisjoint(_ids(item)) for item in store.items])
+
+
+def _prints(store: SliceStore) -> tuple[np.ndarray, np.ndarray]:
+    """With the item of each. A slice that a list crops may turn up cropped or whole."""
+    items, unboxed = store.item_of_slice(), store.column("unboxed")
+    boxed = unboxed.any(axis=1)
+    prints = np.concatenate([store.column("fingerprint"), unboxed[boxed]])
+    return prints, np.concatenate([items, items[boxed]])
 
 
 def _keys(store: SliceStore) -> np.ndarray:

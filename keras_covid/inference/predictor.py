@@ -71,14 +71,15 @@ class Predictor:
 
     def _answer(self, waiting: list[Scan | LeftOut], tries: int = 3) -> list[Result]:
         """If a server drops its version half-way, these scans start again on the next one."""
-        model = self.model = self.model.current()
-        screened = [_screen(e, model.card) if isinstance(e, Scan) else e for e in waiting]
         try:
+            model = self.model = self.model.current()
+            screened = [_screen(e, model.card) if isinstance(e, Scan) else e for e in waiting]
             _classify(model, [each for each in screened if isinstance(each, _Accepted)])
-        except VersionGoneError:
-            if tries == 1:
-                raise
-            return self._answer(waiting, tries - 1)
+        except UserError as error:  # only a server raises it
+            if isinstance(error, VersionGoneError) and tries > 1:
+                return self._answer(waiting, tries - 1)
+            lost = (LeftOut.because(e.name, error) if isinstance(e, Scan) else e for e in waiting)
+            return [Result(_refusal(each)) for each in lost]
         return [
             Result(_record(each, model.card), each.scan, model)
             if isinstance(each, _Accepted)

@@ -75,6 +75,7 @@ def _from_encoded(content: tf.Tensor) -> tf.Tensor:
         sides = tf.io.decode_raw(header, tf.int32, little_endian=False, fixed_length=8)
         depth = tf.io.decode_raw(header, tf.uint8, fixed_length=9)[8]
         shallow = checked(content, depth <= 8, "a 16-bit PNG has no known window: send HU")
+        shallow = checked(shallow, tf.equal(tf.strings.substr(content, 12, 4), b"IHDR"), "no IHDR")
         return tf.io.decode_png(within_limit(shallow, sides), channels=1)
 
     def jpeg() -> tf.Tensor:

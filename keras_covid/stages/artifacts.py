@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from keras_covid.data.config import DataConfig
+from keras_covid.inference.card import CARD, MODEL
 from keras_covid.settings import Settings
 
 
@@ -35,6 +36,10 @@ class Candidate(Artifact):
     run: Path
     digest: str  # of its card
 
+    @property
+    def whole(self) -> bool:
+        return all((self.run / name).exists() for name in (CARD, MODEL))
+
 
 class Evaluation(Artifact):
     report: Path
@@ -52,6 +57,10 @@ class Blessing(Artifact):
 class Export(Artifact):
     folder: Path
     difference: float  # from Keras's probabilities
+
+    @property
+    def whole(self) -> bool:
+        return (self.folder / "saved_model.pb").exists()
 
 
 class Pushed(Artifact):

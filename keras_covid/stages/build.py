@@ -38,6 +38,15 @@ def listing(data: DataConfig) -> str:
     return digest(ascii((items, dataset.left_out)))
 
 
+def weights_state(choices: dict[str, Any]) -> str:
+    """Changes when a local file of first weights does."""
+    weights = choices["model"].get("weights", "imagenet")
+    if weights in ("imagenet", "none"):
+        return ""
+    path = Path(weights).expanduser()
+    return digest([file_state(str(each)) for each in (path, *sorted(path.glob("*")))])
+
+
 def ingest(out: Path, data: DataConfig, files: str = "") -> Examples:
     """Decodes every file. `files` is the `listing`, for a scheduler to tell when they changed."""
     corpus = decode(open_dataset(data), data)
@@ -58,14 +67,14 @@ def audit(out: Path, examples: Examples) -> Findings:
     )
 
 
-def tune(out: Path, examples: Examples, choices: dict[str, Any]) -> Tuned:
+def tune(out: Path, examples: Examples, choices: dict[str, Any], weights: str = "") -> Tuned:
     """Resumes if it was stopped."""
     _command("tune", out, examples, choices)
     return Tuned(choices=read_config_file(out / "tune" / "best.toml"))
 
 
-def train(out: Path, examples: Examples, choices: dict[str, Any]) -> Candidate:
-    """Resumes if it was stopped."""
+def train(out: Path, examples: Examples, choices: dict[str, Any], weights: str = "") -> Candidate:
+    """Resumes if it was stopped. `weights` is the `weights_state`, as `files` is for `ingest`."""
     _command("train", out, examples, choices)
     return Candidate(run=out / "train", digest=digest(ModelCard.load(out / "train")))
 

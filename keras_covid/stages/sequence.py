@@ -41,10 +41,11 @@ def _stages(
         "Shortcuts to the label: %d. People in several given splits: %d",
         *(len(findings.shortcuts), findings.people_across_splits),
     )
-    choices = config.choices
+    choices = config.choices | {"data": {}}  # `examples` has that, however its path was spelt
+    training = {"examples": examples, "weights": build.weights_state(choices)}
     if choices["tune"]:
-        choices = run(build.tune, examples=examples, choices=choices).choices
-    candidate = run(build.train, examples=examples, choices=choices)
+        choices = run(build.tune, choices=choices, **training).choices
+    candidate = run(build.train, choices=choices, **training)
     judged = {"examples": examples, "candidate": candidate, "stress_slices": plan.stress_slices}
     say(f"Run: {candidate.run}")
     say(f"Report: {run(build.evaluate, **judged).report}")

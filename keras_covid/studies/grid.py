@@ -1,23 +1,26 @@
 """Trains and scores every run of an experiment. What is finished is not done again."""
 
-import gc
 import logging
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import keras
 import numpy as np
 
 from keras_covid import storage
+from keras_covid.data.layouts import open_dataset
+from keras_covid.errors import UserError
 from keras_covid.evaluation import cost
 from keras_covid.evaluation.held_out import hold_out
-from keras_covid.evaluation.intervals import Resampling
-from keras_covid.evaluation.metrics import Draws, Measures, Scored, measure
+from keras_covid.evaluation.metrics import Measures, Scored
+from keras_covid.evaluation.repeats import joined, over_seeds
 from keras_covid.evaluation.scoring import Scorer, Slices
 from keras_covid.inference.card import CARD
 from keras_covid.inference.scan_rule import scan_probabilities
 from keras_covid.studies.design import Row
 from keras_covid.training.config import RunConfig
+from keras_covid.training.devices import free_memory
 from keras_covid.training.job import train
 
 log = logging.getLogger(__name__)
@@ -27,9 +30,17 @@ log = logging.getLogger(__name__)
 class Outcome:
     title: str
     runs: list[Path]
-    measures: Measures  # of all repeats' test slices or scans together
+    measures: Measures  # of test slices or scans, as a mean over seeds
     parameters: int
     flops: int
+
+
+def require_test_patients(rows: Sequence[Row]) -> None:
+    """Before any training, which may take days."""
+    for data in {config.data for row in rows for config in row.repeats.values()}:
+        given = {item.split for item in open_dataset(data).items}
+        if "test" not in given and not data.fold and ("val" in given or not data.test_fraction):
+            raise UserError(f"{data.path}: leaves no test patients; run it with --folds 5")
 
 
 def run_row(row: Row, out: Path) -> Outcome:
@@ -38,14 +49,16 @@ def run_row(row: Row, out: Path) -> Outcome:
         log.info("%s, %s", row.title, name)
         train(config, folder / name)
         found.append(_scores(config, folder / name))
-        keras.utils.clear_session()
-        gc.collect()
-    by_seed: dict[int, list[dict[str, np.ndarray]]] = {}
+        free_memory()
+    by_seed = defaultdict(list)
     for config, scores in zip(row.repeats.values(), found, strict=True):
-        by_seed.setdefault(config.seed, []).append(scores)
-    measures = _measured(found)
-    if len(by_seed) > 1:
-        _add_seed_spread(measures, [_measured(each) for each in by_seed.values()], row.title)
+        probabilities, labels, patients = (
+            scores[key] for key in ("probabilities", "labels", "patients")
+        )
+        by_seed[config.seed].append(
+            Scored(probabilities, labels, patients, probabilities.max(axis=1))
+        )
+    measures = over_seeds([joined(folds) for folds in by_seed.values()])
     runs = [folder / name for name in row.repeats]
     return Outcome(row.title, runs, measures, *map(int, found[0]["cost"]))
 
@@ -71,19 +84,3 @@ def _scores(config: RunConfig, run: Path) -> dict[str, np.ndarray]:
             )
     with np.load(path) as stored:
         return dict(stored)
-
-
-def _measured(found: list[dict[str, np.ndarray]]) -> Measures:
-    keys = ("probabilities", "labels", "patients")
-    probabilities, labels, patients = (np.concatenate([e[key] for e in found]) for key in keys)
-    scored = Scored(probabilities, labels, patients, probabilities.max(axis=1))
-    return measure(scored, Resampling(patients, labels), 0, {})
-
-
-def _add_seed_spread(measures: Measures, seeds: list[Measures], title: str) -> None:
-    """Resampling patients does not show how much a mean over other seeds would differ."""
-    rng = np.random.default_rng(list(title.encode()))  # apart from the other rows' noise
-    for name, (values, patients) in measures.overall.items():
-        error = np.std([each.overall[name].values[0] for each in seeds], ddof=1) / len(seeds) ** 0.5
-        noise = np.append(0, error * rng.standard_normal(len(values) - 1))
-        measures.overall[name] = Draws(values + noise, patients)

@@ -66,7 +66,7 @@ class CTHyperModel(keras_tuner.HyperModel):
     def build(self, hp: keras_tuner.HyperParameters) -> keras.Model:
         # KerasTuner enters the strategy's scope for `build`, but not for `fit`.
         self._strategy = tf.distribute.get_strategy()
-        return job.new_network(self._config(hp))
+        return job.new_network(self.config(hp))
 
     def fit(
         self,
@@ -79,7 +79,7 @@ class CTHyperModel(keras_tuner.HyperModel):
     ) -> keras.callbacks.History:
         """Callbacks see whole epochs. A trial that Hyperband continues gets a new schedule."""
         further = {"epochs": epochs - initial_epoch} if epochs else {}
-        config = self._config(hp, **further)
+        config = self.config(hp, **further)
         config = config.model_copy(update={"seed": config.seed + initial_epoch})  # new batches
         try:
             data = self.data
@@ -89,17 +89,14 @@ class CTHyperModel(keras_tuner.HyperModel):
             model, job.fitted(config, data, self._strategy), data, self._strategy, None
         )
         history = keras.callbacks.History()
-        hooks = keras.callbacks.CallbackList([*callbacks, history], model=model)
-        model.stop_training = False
+        hooks = keras.callbacks.CallbackList([*callbacks, history], model=model, epochs=epochs)
+        model.stop_training, model.optimizer = False, None  # callbacks look for both
         hooks.on_train_begin()
         try:
-            for row in fit.train():
-                logs = {
-                    name: value
-                    for name, value in row.items()
-                    if name.endswith(("loss", "accuracy"))
-                }
-                hooks.on_epoch_end(initial_epoch + int(row["epoch"]) - 1, logs)
+            for epoch, row in enumerate(fit.train(), start=initial_epoch):
+                hooks.on_epoch_begin(epoch)
+                logs = {k: v for k, v in row.items() if k.endswith(("loss", "accuracy"))}
+                hooks.on_epoch_end(epoch, logs)
                 if model.stop_training:
                     break
         except TrainingError as error:
@@ -107,19 +104,18 @@ class CTHyperModel(keras_tuner.HyperModel):
         hooks.on_train_end()
         return history
 
-    def _config(self, hp: keras_tuner.HyperParameters, **further: Any) -> RunConfig:
+    def config(self, hp: keras_tuner.HyperParameters, **further: Any) -> RunConfig:
         classes = {"num_classes": max(len(self._dataset.classes), 2)}
         return RunConfig.resolve(laid_over(self.choices, self.options(hp) | classes | further))
 
 
 def _declare(hp: keras_tuner.HyperParameters, name: str, entry: Range | list[Any]) -> Any:
     if isinstance(entry, Range):
-        whole = isinstance(entry.min, int) and isinstance(entry.max, int)
+        whole = isinstance(entry.min, int)
         sampling = "log" if entry.log else "linear"
         return (hp.Int if whole else hp.Float)(name, entry.min, entry.max, sampling=sampling)
     if len(entry) == 1:
         return hp.Fixed(name, entry[0])
     if all(isinstance(each, bool) for each in entry):
         return hp.Boolean(name, default=entry[0])
-    mixed = any(isinstance(each, float) for each in entry)  # a choice takes values of one type
-    return hp.Choice(name, [float(each) for each in entry] if mixed else entry)
+    return hp.Choice(name, entry)

@@ -1,18 +1,19 @@
 """A whole search: it resumes, outlives failed trials, and keeps no weights."""
 
 import contextlib
-import gc
 import json
 import logging
 import os
 import sys
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import keras
+import grpc
 import keras_tuner
 import tomli_w
+from keras_tuner.src.distribute import oracle_client
 
 from keras_covid import storage
 from keras_covid.errors import TrainingError, UserError
@@ -25,44 +26,75 @@ from keras_covid.training.run_folder import RunFolder
 log = logging.getLogger(__name__)
 
 STATE, TRIALS, BEST = "search.json", "trials.csv", "best.toml"
+CHIEF_SECONDS = 120  # that a worker waits for it
 
 
 class Tuner(keras_tuner.Tuner):
     """Each trial starts from the first weights, so that none has to be stored."""
 
-    def run_trial(self, trial: Any, verbose: int) -> keras.callbacks.History:
+    def pre_create_trial(self) -> None:
+        if _is_worker():
+            time.sleep(0.5)  # an idle one would ask the chief without a pause
+
+    def run_trial(self, trial: Any, verbose: int) -> dict[str, float]:
         hp = trial.hyperparameters
         log.info("Trial %s: %s", trial.trial_id, _listed(self.hypermodel.options(hp)))
-        keras.utils.clear_session()
-        gc.collect()
+        devices.free_memory()
         try:
             with devices.default_strategy().scope():
                 network = self.hypermodel.build(hp)
-            return self.hypermodel.fit(hp, network, epochs=hp.values.get("tuner/epochs"))
+            history = self.hypermodel.fit(hp, network, epochs=hp.values.get("tuner/epochs"))
         except Exception as error:
             reason = str(error).split("\n")[0]
             log.warning("Trial %s failed: %s", trial.trial_id, reason)
             raise keras_tuner.errors.FailedTrialError(reason) from None
+        # That of the epoch which `train` would keep.
+        scores, keep = history.history[OBJECTIVE], self.hypermodel.config(hp).training.keep
+        return {OBJECTIVE: max(scores) if keep == "best" else scores[-1]}
+
+
+class Whole:
+    """For an oracle: KerasTuner writes in place, so a kill could leave half a file."""
+
+    def save(self: Any) -> None:
+        storage.write_text(Path(self._get_oracle_fname()), json.dumps(self.get_state()))
+
+    def _save_trial(self: Any, trial: Any) -> None:
+        path = Path(self._get_trial_dir(trial.trial_id), "trial.json")
+        storage.write_text(path, json.dumps(trial.get_state()))
 
 
 def search(choices: Mapping[str, Any], out: Path) -> list[list[Any]]:
     """Returns the table of trials, best first. A worker of a chief returns none."""
     plan = SearchConfig.parse(choices.get("tune", {}), "[tune]")
-    if devices.has_workers(devices.default_strategy()):
+    if devices.in_cluster():
         raise UserError("TF_CONFIG is for `train`; `tune` runs a trial on each worker instead")
     storage.require_output_folder(out, STATE)
     hypermodel = CTHyperModel(config=choices, space=plan.space)
     config = job.fitted(RunConfig.resolve(choices), hypermodel.data, devices.default_strategy())
     _require_same(out, config, plan, hypermodel)
-    with contextlib.redirect_stdout(sys.stderr):  # KerasTuner prints its news
-        tuner = Tuner(_oracle(plan, config), hypermodel, directory=out, project_name="trials")
-        keras_tuner.src.config.DEBUG = False  # or it prints a traceback for each failed trial
-        tuner.save()  # or a search that is killed in its first trial is not found again
-        tuner.search(verbose=0)
-    if "KERASTUNER_ORACLE_IP" in os.environ and "chief" not in tuner.tuner_id:
+    keras_tuner.src.config.DEBUG = False  # or it prints a traceback for each failed trial
+    oracle_client.TIMEOUT = CHIEF_SECONDS
+    oracle = _oracle(plan, config)
+    try:
+        with contextlib.redirect_stdout(sys.stderr):  # KerasTuner prints its news
+            tuner = Tuner(oracle, hypermodel, directory=out, project_name="trials")
+            # By itself it resumes only under the same tuner ID, and after a finished trial.
+            if not _is_worker() and not oracle.trials and (out / "trials" / "oracle.json").exists():
+                oracle.reload()
+            tuner.search(verbose=0)
+    except grpc.RpcError:
+        raise TrainingError(
+            "the chief does not answer: it has finished, or is not running"
+        ) from None
+    if _is_worker():
         return []
+    oracle.save()
 
-    trials = sorted(tuner.oracle.trials.values(), key=lambda each: -_score(each))
+    def rank(trial: Any) -> tuple[float, int]:
+        return _score(trial), trial.hyperparameters.values.get("tuner/epochs", 0)
+
+    trials = sorted(oracle.trials.values(), key=rank, reverse=True)
     options = [_options(hypermodel, trial) for trial in trials]
     table = [["trial", OBJECTIVE, *options[0]]] + [
         [trial.trial_id, trial.score if _score(trial) >= 0 else "failed", *values.values()]
@@ -83,14 +115,19 @@ def _oracle(plan: SearchConfig, config: RunConfig) -> keras_tuner.Oracle:
         "seed": config.seed + 1,  # it takes 0 for none
         "max_consecutive_failed_trials": sys.maxsize,
     }
-    if plan.algorithm == "hyperband":
-        return keras_tuner.oracles.HyperbandOracle(max_epochs=config.training.epochs, **shared)
-    if plan.algorithm == "random":
-        return keras_tuner.oracles.RandomSearchOracle(max_trials=plan.trials, **shared)
-    # By default its first trials are random until there are three for each option.
-    first = max(3, plan.trials // 3)
-    return keras_tuner.oracles.BayesianOptimizationOracle(
-        max_trials=plan.trials, num_initial_points=first, **shared
+    # By default, the Bayesian oracle's trials are random until there are three for each option.
+    first = {"max_trials": plan.trials, "num_initial_points": max(3, plan.trials // 3)}
+    kind, options = {
+        "hyperband": (keras_tuner.oracles.HyperbandOracle, {"max_epochs": config.training.epochs}),
+        "random": (keras_tuner.oracles.RandomSearchOracle, {"max_trials": plan.trials}),
+        "bayesian": (keras_tuner.oracles.BayesianOptimizationOracle, first),
+    }[plan.algorithm]
+    return type("Oracle", (Whole, kind), {})(**shared, **options)
+
+
+def _is_worker() -> bool:
+    return "KERASTUNER_ORACLE_IP" in os.environ and "chief" not in os.environ.get(
+        "KERASTUNER_TUNER_ID", ""
     )
 
 

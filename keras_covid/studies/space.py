@@ -15,8 +15,6 @@ NOT_SEARCHABLE = ("name", "image_size", "num_classes")
 
 
 class Range(Settings):
-    """Of whole numbers, if both ends are."""
-
     min: int | float
     max: int | float
     log: bool = False
@@ -52,16 +50,21 @@ def search_space(choices: Mapping[str, Any], given: Mapping[str, Any]) -> Space:
     for name, entry in given.items():
         if name in NOT_SEARCHABLE or "data" in laid_over({}, {name: entry}):
             raise UserError(f"{name}: is the same for all trials, so it is no part of the space")
-        if isinstance(entry, Mapping):
-            space[name] = span = Range.parse(entry, name)
-            tried = [span.min, span.max]
-        else:
-            space[name] = tried = list(entry) if isinstance(entry, list | tuple) else [entry]
+        span = Range.parse(entry, name) if isinstance(entry, Mapping) else None
+        tried = list(entry) if isinstance(entry, list | tuple) else [entry]
+        tried = [span.min, span.max] if span else tried
         if not tried or not all(isinstance(each, str | int | float) for each in tried):
             raise UserError(f"{name}: give a value, a list of values, or a min and a max")
-        for value in tried:
-            RunConfig.resolve(laid_over(choices, {name: value}), "space")
+        configs = [RunConfig.resolve(laid_over(choices, {name: each}), "space") for each in tried]
+        # As the option's own type, so that a share from 0 to 1 is not taken for whole numbers.
+        tried = [_value(each, name) for each in configs]
+        space[name] = span.model_copy(update={"min": tried[0], "max": tried[1]}) if span else tried
     return space
+
+
+def _value(config: RunConfig, name: str) -> Any:
+    parts = (config.model, config.training, config.augment, config)
+    return next(getattr(part, name) for part in parts if name in type(part).model_fields)
 
 
 def _usual(config: RunConfig) -> Space:

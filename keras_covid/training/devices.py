@@ -1,27 +1,51 @@
 """Which devices train, and in what precision."""
 
+import gc
+import logging
 import zlib
 from functools import cache
 from pathlib import Path
 
+import keras
 import tensorflow as tf
+from tensorflow.python.framework import ops as framework
 
 from keras_covid.errors import UserError
 from keras_covid.training.config import Precision
+
+log = logging.getLogger(__name__)
 
 
 @cache  # a second MirroredStrategy would reuse the first one's keys for its all-reduces
 def default_strategy() -> tf.distribute.Strategy:
     """Over the workers in TF_CONFIG, else over all GPUs, else the logical CPUs: normally one."""
-    try:
-        if tf.distribute.cluster_resolver.TFConfigClusterResolver().cluster_spec():
+    if in_cluster():
+        log.info("Waiting for the workers in TF_CONFIG")
+        try:
             return tf.distribute.MultiWorkerMirroredStrategy()
-    except (ValueError, TypeError, AttributeError) as error:
-        raise UserError(f"TF_CONFIG: {error}") from None
+        except ValueError as error:
+            raise UserError(f"TF_CONFIG: {error}") from None
     devices = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
     if len(devices) == 1:
         return tf.distribute.get_strategy()
     return tf.distribute.MirroredStrategy([device.name for device in devices])
+
+
+def in_cluster() -> bool:
+    try:
+        return bool(tf.distribute.cluster_resolver.TFConfigClusterResolver().cluster_spec())
+    except (ValueError, TypeError, AttributeError) as error:
+        raise UserError(f"TF_CONFIG: {error}") from None
+
+
+def free_memory() -> None:
+    """Between two runs in one process."""
+    # Each all-reduce registers its gradient for good, and so holds on to its run's weights.
+    registry = framework._gradient_registry._registry
+    for name in [name for name in registry if name.startswith("CustomGradient-")]:
+        del registry[name]
+    keras.utils.clear_session()
+    gc.collect()
 
 
 def has_workers(strategy: tf.distribute.Strategy) -> bool:

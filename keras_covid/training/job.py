@@ -15,7 +15,7 @@ from keras_covid.data.prepare import Corpus, SplitCorpus, prepare
 from keras_covid.data.shortcuts import Shortcut, find_shortcuts
 from keras_covid.data.split import TEST, TRAIN, VAL
 from keras_covid.errors import TrainingError, UserError
-from keras_covid.inference.card import MODEL, ModelCard
+from keras_covid.inference.card import MODEL, RUN_STATE, ModelCard
 from keras_covid.inference.cohort import Cohort
 from keras_covid.inference.preprocess import compile_preprocess
 from keras_covid.models.build import build_classifier, build_network, dtype_policy
@@ -47,8 +47,11 @@ def train(
         data = prepare(dataset, config.data, compile_preprocess(config.model.image_size))
         config = fitted(config, data, strategy)
         run.require_same(config, data)
-        if not devices.all_agree(strategy, (run.settled(config, data), started, finished)):
-            raise UserError(f"{out}: all workers need the same options and data, and this folder")
+        precision = devices.precision_for(config.training.precision)
+        if not devices.all_agree(
+            strategy, (run.settled(config, data), precision, started, finished)
+        ):
+            raise UserError(f"{out}: the workers differ in options, data, precision or this folder")
         if finished:
             log.info("This run is finished already")
         else:
@@ -100,6 +103,9 @@ def _complete(
     if devices.is_chief(strategy) and not started:
         _warn(data.corpus, shortcuts)
         run.begin(config, data)
+    devices.all_agree(strategy, "begun")
+    if not devices.all_agree(strategy, (run.path / RUN_STATE).exists()):
+        raise UserError(f"{run.path}: must be one folder that all workers share")
     with strategy.scope():
         network = new_network(config, load_weights=not started)
     fit = new_fit(network, config, data, strategy, run.path)
@@ -125,7 +131,12 @@ def _explained(config: RunConfig) -> Iterator[None]:
             f"out of memory. --accumulate {2 * config.training.accumulate} halves each pass, down "
             "to one slice or bag on each device; past that, lower --image-size or bag_size"
         ) from None
-    except (tf.errors.UnavailableError, tf.errors.AbortedError, tf.errors.CancelledError):
+    except (
+        tf.errors.UnavailableError,
+        tf.errors.AbortedError,
+        tf.errors.CancelledError,
+        tf.errors.DeadlineExceededError,
+    ):
         raise TrainingError("a worker is lost. Start all of them again to resume") from None
 
 

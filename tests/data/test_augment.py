@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from keras_covid.data.augment import augment
+from keras_covid.data.augment import augment, splice
 from keras_covid.data.config import AugmentConfig
+from keras_covid.data.sampling import draw_partners
 from keras_covid.layers.window import windowed
 from tests.helpers import volume
 
@@ -40,3 +41,15 @@ def test_the_papers_rotations_are_taken_from_its_list():
     ]
     assert np.sum(turns, axis=1).tolist() == [1] * 24
     assert np.any(turns, axis=0).sum() == 3
+
+
+def test_splicing_takes_one_half_from_a_partner_of_the_same_class():
+    rng, shape = np.random.default_rng(0), (200, 4, 4, 1)
+    mixed = splice(np.zeros(shape), np.ones(shape), 0.5, lambda shape: rng.uniform(-1, 1, shape))
+    rows, counts = np.unique(np.asarray(mixed).mean(axis=(1, 3)), axis=0, return_counts=True)
+    assert rows.tolist() == [[0, 0, 0, 0], [0, 0, 1, 1], [1, 1, 0, 0]]
+    assert counts / 200 == pytest.approx([0.5, 0.25, 0.25], abs=0.1)
+    labels = rng.integers(3, size=50)
+    partners = draw_partners(labels, rng)
+    assert (labels[partners] == labels).all()
+    assert np.mean(partners == np.arange(50)) < 0.2

@@ -92,8 +92,8 @@ def test_a_version_or_label_is_kept_to(start, scan):
     models = [keras_covid.load(f"{address}/{end}") for end in ("versions/1", "labels/stable")]
     assert [labels(model.predict(scan)[0]) for model in models] == [{"pneumonia"}] * 2
     mock.loaded = [2]
-    with pytest.raises(keras_covid.UserError, match="NOT_FOUND"):
-        models[0].predict(scan)
+    (record,) = models[0].predict(scan)
+    assert (record["status"], "NOT_FOUND" in record["reason"]) == ("error", True)
 
 
 def test_only_unavailable_is_tried_again_and_not_for_ever(start):

@@ -7,7 +7,7 @@ import pydicom
 import pytest
 
 from keras_covid.cli import main
-from tests.helpers import volume, write_png, write_series
+from tests.helpers import PLANTED_NAME, volume, write_png, write_series
 
 
 def predict(model, out, capsys, *inputs):
@@ -47,6 +47,16 @@ def test_results_join_the_source_study_and_dcmtk_reads_them(small_export, tmp_pa
     assert f'"Probability of covid")="{round(record["probabilities"]["covid"], 6)}"' in text
     assert "NOT FOR DIAGNOSIS" in text
     assert dumped("dcmdump", Path(record["dicom_out"]) / "heat-map-1.dcm")[1] == ""
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning:pydicom")
+def test_sloppy_headers_are_copied_and_never_quoted(small_export, tmp_path, capsys, recwarn):
+    sloppy = {"PatientSex": "U", "PatientBirthDate": "00000000", "StudyTime": "10:15:30"}
+    write_series(tmp_path / "scan", volume(), **sloppy)
+    (record,) = predict(small_export, tmp_path / "out", capsys, tmp_path / "scan")
+    report = pydicom.dcmread(Path(record["dicom_out"]) / "report.dcm")
+    assert (report.PatientName, report.PatientSex) == (PLANTED_NAME, "U")
+    assert not any(PLANTED_NAME in str(each.message) for each in recwarn)
 
 
 def test_a_real_anonymised_series_with_invalid_uids(small_export, real_data, tmp_path, capsys):

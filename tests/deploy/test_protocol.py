@@ -272,7 +272,9 @@ def test_versions_swap_under_load_and_a_broken_one_changes_nothing(kind, small_e
         request.inputs["images"].CopyFrom(tf.make_tensor_proto(0.5, shape=(10**4,) * 3 + (1,)))
         with pytest.raises(grpc.RpcError, match="INVALID_ARGUMENT"):
             stub(server).Predict(request)
-        request.inputs["images"].CopyFrom(tf.make_tensor_proto(0.5, shape=(256, 256, 256, 1)))
+        request.inputs["images"].CopyFrom(
+            tf.make_tensor_proto(np.zeros((256, 128, 128, 1), "float32"))
+        )
         open_requests = [stub(server).Predict.future(request) for _ in range(3)]
         open_requests[0].result()
         server.process.terminate()

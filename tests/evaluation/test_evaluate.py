@@ -121,6 +121,24 @@ def test_a_renamed_and_resaved_copy_rules_out_its_patient(run, tmp_path, split):
     assert (len(held.items), held.skipped, held.own) == (6, 3, False)
 
 
+def test_a_whole_copy_of_a_slice_that_training_cropped_is_recognised(tmp_path):
+    lines = []
+    for seed in range(6):
+        name = f"{('Normal', 'NCP')[seed % 2]}_{seed}_1_0001.png"
+        write_png(
+            tmp_path / "covidx" / "2A_images" / name, volume(("normal", "covid")[seed % 2], seed)[1]
+        )
+        lines.append(f"{name} {2 * (seed % 2)} 8 14 90 76")
+    (tmp_path / "covidx" / "train_COVIDx_CT-2A.txt").write_text("\n".join(lines))
+    train_tiny(tiny_config(tmp_path / "covidx", training={"epochs": 1}), tmp_path / "run")
+    folder = newcomers(tmp_path / "other")
+    shutil.copy(
+        in_split(tmp_path / "run", "train")[0], folder / "covid" / "new-covid-100" / "9.png"
+    )
+    with pytest.raises(UserError, match="near-identical"):
+        hold_out(DataConfig(path=str(folder)), [tmp_path / "run"])
+
+
 def test_a_training_patients_id_is_refused_unless_it_is_someone_elses(run, tmp_path):
     folder = newcomers(tmp_path)
     (folder / "covid" / "new-covid-100").rename(

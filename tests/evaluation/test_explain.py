@@ -110,7 +110,6 @@ def test_the_command_draws_each_scan_and_survives_a_bad_one(run, tmp_path):
     pixels = volume("covid", 100, 5)
     scan, out = write_series(tmp_path / "scan", pixels), tmp_path / "out"
     (out / "scan-001").mkdir(parents=True)
-    (out / "index.csv").touch()
     assert main(["explain", str(run), "absent", str(scan), "--out", str(out), "--slices", "2"]) == 2
     rows = list(csv.DictReader((out / "index.csv").read_text().splitlines()))
     assert [row["folder"] for row in rows] == ["", "scan-002"]

@@ -7,8 +7,9 @@ from PIL import Image
 
 from keras_covid.data.phantom import phantom_scan
 from keras_covid.layers.geometry import resample
-from keras_covid.layers.preprocessing import BodyCrop, LungShare
+from keras_covid.layers.preprocessing import BodyCrop, LungShare, TissueWhite
 from keras_covid.layers.window import lung_window, windowed
+from tests.helpers import volume
 
 
 def chest(label="covid", size=256):
@@ -66,3 +67,10 @@ def test_consolidated_lung_counts_as_lung_and_a_solid_body_does_not():
     assert aerated > 0.15
     assert consolidated > 0.8 * aerated
     assert solid < 0.02
+
+
+def test_tissue_is_white_in_any_width_of_window():
+    image = windowed(volume(), hounsfield=True)[..., None]
+    levelled = np.asarray(TissueWhite()(image))
+    assert np.median(levelled[image > 0.85]) > 0.99 > 0.95 > np.median(image[image > 0.85])
+    assert np.abs(TissueWhite()(0.7 * image) - levelled).max() < 1e-4

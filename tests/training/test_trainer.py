@@ -1,3 +1,5 @@
+import weakref
+
 import keras
 import numpy as np
 import pytest
@@ -6,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from keras_covid.models.build import build_network
 from keras_covid.models.losses import hybrid_loss
-from keras_covid.training.devices import default_strategy
+from keras_covid.training.devices import default_strategy, free_memory
 from keras_covid.training.trainer import Trainer
 from tests.helpers import randomise, tiny_config
 
@@ -140,3 +142,25 @@ def test_a_bag_is_judged_by_its_most_suspicious_slice():
     worst = bags[[0, 1], bags[..., 0].argmin(axis=1), labels]
     loss = trainer.update(passes(trainer, batch, labels), 0.01, 1)["loss"]
     assert loss == pytest.approx(-np.log(worst).mean(), rel=1e-4)
+
+
+@pytest.mark.parametrize("weights", ["imagenet", "none"])
+def test_only_a_pretrained_cnns_first_stages_are_frozen(weights):
+    config = tiny_config("unused", model=FCF | {"weights": weights})
+    network = build_network(config.model, load_weights=False)
+    learning = {weight.path for weight in Trainer(network, config, ONE_DEVICE).optimizer.weights}
+    frozen = {
+        w.path.split("/")[0].split("_")[1]
+        for w in network.trainable_weights
+        if w.path not in learning
+    }
+    assert frozen == ({"conv1", "bn1", "layer1"} if weights == "imagenet" else set())
+
+
+def test_a_finished_mirrored_run_leaves_no_weights_in_memory():
+    trainer = trainer_for(tiny_config("unused", model={"num_classes": 3}), default_strategy())
+    changes(trainer)
+    weight = weakref.ref(trainer.network.weights[0].value.values[0].handle)
+    del trainer
+    free_memory()
+    assert weight() is None

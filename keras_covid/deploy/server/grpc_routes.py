@@ -16,11 +16,13 @@ from keras_covid.deploy.server.service import MAX_CALLS, Service, require_inputs
 from keras_covid.deploy.server.status import StatusError, invalid
 
 MAX_SECONDS = 600
+MAX_RANK = 8
 
 
 def grpc_server(service: Service) -> grpc.Server:
     options = [("grpc.max_receive_message_length", MAX_MESSAGE_BYTES), ("grpc.so_reuseport", 0)]
-    server = grpc.server(ThreadPoolExecutor(MAX_CALLS), (), (), options, MAX_CALLS)
+    threads = MAX_CALLS + 16  # the spare ones answer UNAVAILABLE, which clients try again
+    server = grpc.server(ThreadPoolExecutor(threads), (), (), options, 4 * MAX_CALLS)
     routes = Routes(service)
     prediction_service_pb2_grpc.add_PredictionServiceServicer_to_server(routes, server)
     model_service_pb2_grpc.add_ModelServiceServicer_to_server(routes, server)
@@ -35,8 +37,7 @@ class Routes(
         self.service = service
 
     def Predict(self, request: Any, context: grpc.ServicerContext) -> Any:
-        seconds = min(context.time_remaining() or MAX_SECONDS, MAX_SECONDS)
-        return self._answer(context, lambda: self._predict(request, seconds))
+        return self._answer(context, lambda: self._predict(request, context))
 
     def GetModelMetadata(self, request: Any, context: grpc.ServicerContext) -> Any:
         def metadata() -> Any:
@@ -56,7 +57,7 @@ class Routes(
         except StatusError as error:
             context.abort(error.code, str(error))
 
-    def _predict(self, request: Any, seconds: float) -> predict_pb2.PredictResponse:
+    def _predict(self, request: Any, context: grpc.ServicerContext) -> predict_pb2.PredictResponse:
         name = request.model_spec.signature_name or "serving_default"
         loaded = self.service.find(request.model_spec)
         signature = self.service.signature(loaded, name)
@@ -65,7 +66,8 @@ class Routes(
         if len(set(wanted) & set(signature.outputs)) < len(wanted):
             raise invalid(f"output_filter may name each of {sorted(signature.outputs)} once")
         inputs = {k: _array(k, v, signature.inputs[k].dtype) for k, v in request.inputs.items()}
-        outputs = self.service.predict(loaded, name, inputs, seconds)
+        seconds = min(each for each in (context.time_remaining(), MAX_SECONDS) if each is not None)
+        outputs = self.service.predict(loaded, name, inputs, seconds, context.add_callback)
         return predict_pb2.PredictResponse(
             model_spec=self.service.spec_of(loaded, name),
             outputs={key: _tensor(outputs[key], signature.outputs[key].dtype) for key in wanted},
@@ -75,12 +77,13 @@ class Routes(
 def _array(name: str, tensor: tensor_pb2.TensorProto, dtype: int) -> np.ndarray:
     if tensor.dtype != dtype:
         raise invalid(f"{name} must be {tf.as_dtype(dtype).name}")
-    # A short list of values is filled up to the stated shape, so a small message can be huge.
     sides = [dim.size for dim in tensor.tensor_shape.dim]
-    if min(sides, default=0) < 0 or not 0 < math.prod(sides) <= MAX_MESSAGE_BYTES // 4:
-        raise invalid(f"{name} must have 1 to {MAX_MESSAGE_BYTES // 4} values")
-    if dtype == tf.string.as_datatype_enum and len(tensor.string_val) != math.prod(sides):
-        raise invalid(f"{name} has fewer or more strings than its shape")
+    if len(sides) > MAX_RANK or min(sides, default=1) < 1:
+        raise invalid(f"{name} has an impossible shape")
+    # TensorFlow would fill a short list up to its shape, which makes a small message huge.
+    listed = len(tensor.float_val) + len(tensor.int_val) + len(tensor.string_val)
+    if not tensor.tensor_content and listed != math.prod(sides):
+        raise invalid(f"the values of {name} do not fit its shape")
     try:
         return tf.make_ndarray(tensor)
     except ValueError:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -15,6 +16,8 @@ from tensorflow_serving.apis import model_pb2
 from keras_covid.deploy.server.rest_json import read_inputs, write_outputs
 from keras_covid.deploy.server.service import MAX_CALLS, Service
 from keras_covid.deploy.server.status import StatusError, invalid
+from keras_covid.deploy.server.watcher import Loaded
+from keras_covid.inference.wire import Arrays
 
 MAX_BODY_BYTES = 32 * 2**20
 SECONDS = 30
@@ -30,19 +33,17 @@ HTTP_STATUS = {
     StatusCode.UNAVAILABLE: 503,
     StatusCode.DEADLINE_EXCEEDED: 504,
 }
+_parsing = threading.Lock()  # parsed JSON takes up to 25 times the size of its text
 
 
 def rest_application(service: Service) -> web.Application:
-    pool, slots = ThreadPoolExecutor(MAX_CALLS), asyncio.Semaphore(MAX_CALLS)
+    pool = ThreadPoolExecutor(MAX_CALLS)
 
     async def model(request: web.Request) -> web.Response:
         try:
             with service.request("rest"):
-                if slots.locked():
-                    raise StatusError(StatusCode.UNAVAILABLE, "too many requests at once")
-                async with slots:
-                    work = (service, f"{request.method} {request.path}", await _body(request))
-                    reply = await asyncio.get_running_loop().run_in_executor(pool, _answer, *work)
+                work = (service, f"{request.method} {request.path}", await _body(request))
+                reply = await asyncio.get_running_loop().run_in_executor(pool, _answer, *work)
             return web.json_response(reply)
         except StatusError as error:
             return web.json_response({"error": str(error)}, status=HTTP_STATUS.get(error.code, 500))
@@ -100,13 +101,17 @@ def _plain(message: Any) -> dict[str, Any]:
 
 def _predict(service: Service, spec: model_pb2.ModelSpec, content: bytes) -> dict[str, Any]:
     loaded = service.find(spec)
+    with _parsing:
+        name, by_row, inputs = _parse(service, loaded, content)
+    return write_outputs(service.predict(loaded, name, inputs, SECONDS), by_row)
+
+
+def _parse(service: Service, loaded: Loaded, content: bytes) -> tuple[str, bool, Arrays]:
     try:
         body = json.loads(content)
     except (ValueError, RecursionError):
         raise invalid("the body is not JSON") from None
     if not isinstance(body, dict) or not isinstance(name := body.get("signature_name", ""), str):
         raise invalid("the body must be an object, and its signature_name a string")
-    name, by_row = name or "serving_default", "instances" in body
-    inputs = read_inputs(body, service.signature(loaded, name))
-    del body  # lists of Python numbers are large, and the queue may be long
-    return write_outputs(service.predict(loaded, name, inputs, SECONDS), by_row)
+    name = name or "serving_default"
+    return name, "instances" in body, read_inputs(body, service.signature(loaded, name))

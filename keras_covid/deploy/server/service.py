@@ -3,8 +3,9 @@
 import contextlib
 import logging
 import re
+import threading
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent import futures
 from typing import Any
 
@@ -23,7 +24,7 @@ from keras_covid.inference.wire import Arrays
 log = logging.getLogger(__name__)
 
 MAX_ROWS = 256
-MAX_CALLS = 128  # at once, on each port
+MAX_CALLS = 128  # at once
 Version = get_model_status_pb2.ModelVersionStatus
 
 
@@ -31,6 +32,7 @@ class Service:
     def __init__(self, name: str, watcher: Watcher) -> None:
         self.name = name
         self.watcher = watcher
+        self._slots = threading.Semaphore(MAX_CALLS)
         self.metrics = prometheus.CollectorRegistry()
         prometheus.ProcessCollector(registry=self.metrics)
         shared: dict[str, Any] = {"namespace": "keras_covid", "registry": self.metrics}
@@ -48,9 +50,12 @@ class Service:
 
     @contextlib.contextmanager
     def request(self, protocol: str) -> Iterator[None]:
-        """Times a request, and lets nothing but a `StatusError` out of it."""
+        """Admits and times a request, and lets nothing but a `StatusError` out of it."""
         started, code = time.monotonic(), StatusCode.OK
+        admitted = self._slots.acquire(blocking=False)
         try:
+            if not admitted:
+                raise StatusError(StatusCode.UNAVAILABLE, "too many requests at once")
             yield
         except StatusError as error:
             code = error.code
@@ -60,6 +65,8 @@ class Service:
             log.error("A request failed with %s", type(error).__name__)
             raise StatusError(code, type(error).__name__) from error
         finally:
+            if admitted:
+                self._slots.release()
             self._seconds.labels(protocol, code.name).observe(time.monotonic() - started)
 
     def find(self, spec: model_pb2.ModelSpec) -> Loaded:
@@ -77,14 +84,26 @@ class Service:
             raise StatusError(StatusCode.FAILED_PRECONDITION, f"no signature {name!r} in {known}")
         return loaded.model.signatures[name]
 
-    def predict(self, loaded: Loaded, signature: str, inputs: Arrays, seconds: float) -> Arrays:
+    def predict(
+        self,
+        loaded: Loaded,
+        signature: str,
+        inputs: Arrays,
+        seconds: float,
+        when_over: Callable[[Callable[[], Any]], Any] | None = None,
+    ) -> Arrays:
+        """`when_over` takes a function to call if the client goes away."""
         rows = {len(array) if array.ndim else 0 for array in inputs.values()}
         if len(rows) > 1 or not 0 < max(rows) <= MAX_ROWS:
             raise invalid(f"all inputs need the same number of rows, from 1 to {MAX_ROWS}")
         pending = self._batcher.submit(loaded.model, signature, inputs)
+        if when_over:
+            when_over(lambda: [each.cancel() for each in pending])
         deadline = time.monotonic() + seconds
         try:
             parts = [each.result(deadline - time.monotonic()) for each in pending]
+        except futures.CancelledError:
+            raise StatusError(StatusCode.CANCELLED, "the client has gone") from None
         except futures.TimeoutError:
             raise StatusError(StatusCode.DEADLINE_EXCEEDED, "timed out in the queue") from None
         except (tf.errors.InvalidArgumentError, ValueError) as error:

@@ -1,0 +1,106 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tensorflow as tf
+import tomli_w
+
+from keras_covid.cli import main
+from keras_covid.evaluation.metrics import Scored
+from keras_covid.evaluation.repeats import over_seeds
+from keras_covid.studies.design import Design, plan_rows
+from keras_covid.training import job
+from keras_covid.training.config import laid_over, read_config_file
+from tests.helpers import TINY_MODEL, tiny_config
+
+FILES = sorted((Path(__file__).parents[2] / "pipelines").glob("*.toml"))
+EXPERIMENTS = [path for path in FILES if read_config_file(path)["experiment"]]
+
+
+@pytest.fixture(autouse=True)
+def one_device(monkeypatch):
+    monkeypatch.setattr("keras_covid.training.devices.default_strategy", tf.distribute.get_strategy)
+
+
+@pytest.mark.parametrize("path", EXPERIMENTS, ids=lambda path: path.stem)
+def test_each_file_plans_the_runs_of_its_header_and_runs_at_toy_size(
+    path, phantoms, tmp_path, monkeypatch, capsys
+):
+    choices = read_config_file(path)
+    design = Design.parse(choices["experiment"], "")
+    rows = plan_rows(laid_over(choices, {"path": "x"}), design, "")
+    assert f"= {sum(len(row.repeats) for row in rows)} runs of " in path.read_text()
+
+    # Tracing a real CNN takes long, so where a file has a row without one, that row is run.
+    configs = {row.title: row.repeats["seed-0"] for row in rows}
+    title = min(configs, key=lambda title: hasattr(configs[title].model, "cnn"))
+    toy = {"width": 16, "num_layers": 1, "image_size": 32, "weights": "none", "epochs": 1}
+    toy |= {"batch_size": 72, "accumulate": 1}
+    toy |= {"cnn": "resnet18"} if hasattr(configs[title].model, "cnn") else {}
+    choices = laid_over(choices, toy)
+    choices["experiment"] = (
+        {"rows": {title: design.rows[title]}}
+        if design.rows
+        else {
+            "grid": {
+                name: ["resnet18"] if name == "cnn" else v[:1] for name, v in design.grid.items()
+            }
+        }
+    )
+    monkeypatch.chdir(tmp_path)
+    Path("toy.toml").write_text(tomli_w.dumps(choices))
+    Path("COVID-CTset").symlink_to(phantoms)
+    assert main(["experiment", "toy.toml", "--data=COVID-CTset", "--out=out", "--seeds=0"]) == 0
+    assert " to " in capsys.readouterr().out.splitlines()[-1]
+
+
+def test_a_grid_resumes_and_prints_a_matrix(phantoms, tmp_path, monkeypatch, capsys):
+    grid = {"learning_rate": [1e-4, 1e-2], "flip": [True]}
+    choices = {"model": TINY_MODEL, "training": {"epochs": 1}, "experiment": {"grid": grid}}
+    (tmp_path / "grid.toml").write_text(tomli_w.dumps(choices))
+    command = f"experiment {tmp_path}/grid.toml --data {phantoms} --out {tmp_path}/out --seeds 0 1"
+    real, calls = job.new_fit, []
+
+    def counted(*arguments):
+        calls.append(arguments)
+        if len(calls) == 3:
+            raise KeyboardInterrupt
+        return real(*arguments)
+
+    monkeypatch.setattr(job, "new_fit", counted)
+    assert (main(command.split()), main(command.split()), len(calls)) == (130, 0, 5)
+    lines = capsys.readouterr().out.splitlines()
+    assert [line.split("|")[1].strip() for line in lines[2:4]] == [
+        "learning_rate 0.0001",
+        "learning_rate 0.01",
+    ]
+    assert lines[-1].count(" to ") == 7  # with the paired difference
+    assert (tmp_path / "out" / "convergence.svg").stat().st_size
+
+
+def test_ablations_start_from_the_same_weights():
+    def first_weights(**options):
+        model = {"name": "fcf_res", "cnn": "resnet18", "width": 16} | options
+        network = job.new_network(tiny_config("unused", model=model))
+        return {weight.path: weight.numpy() for weight in network.weights}
+
+    whole, plain = first_weights(), first_weights(fct=False, kl_weight=0)
+    assert plain.keys() < whole.keys()
+    assert all(np.array_equal(whole[path], weight) for path, weight in plain.items())
+
+
+def test_seeds_that_disagree_widen_the_interval():
+    labels = np.arange(2000) % 2
+
+    def width(*accuracies):
+        guesses = [
+            np.where(np.arange(2000) < 2000 * each, labels, 1 - labels) for each in accuracies
+        ]
+        mean = over_seeds(
+            [Scored(np.eye(2)[g], labels, np.arange(2000), np.ones(2000)) for g in guesses]
+        )
+        found = mean.interval(mean.overall["accuracy"])
+        assert found["value"] == pytest.approx(0.8)
+        return found["high"] - found["low"]
+
+    assert width(0.7, 0.8, 0.9) > 4 * width(0.8, 0.8, 0.8)
