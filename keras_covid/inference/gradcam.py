@@ -23,12 +23,13 @@ def strength(maps: Tensor) -> Tensor:
 
 
 def spread(maps: Tensor, cornered: bool = False) -> Tensor:
-    """(batch, side, side) at MAP_SIZE, each with a peak of 1 unless it is empty."""
+    """(batch, side, side) at MAP_SIZE, each from 0 to 1 unless it is flat."""
     side, box = maps.shape[1], None
     if cornered:  # half a cell up and left, with the last cells repeated to fill the gap
         maps = tf.pad(maps, ((0, 0), (0, 1), (0, 1)), "SYMMETRIC")
         box = tf.constant([[0.5, 0.5, side + 0.5, side + 0.5]]) / (side + 1)
     smooth = tf.nn.relu(resample(maps, MAP_SIZE, box, cubic=True))
+    smooth -= tf.reduce_min(smooth, axis=(1, 2), keepdims=True)
     return tf.math.divide_no_nan(smooth, tf.reduce_max(smooth, axis=(1, 2), keepdims=True))
 
 

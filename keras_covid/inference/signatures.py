@@ -28,7 +28,12 @@ def signatures(classifier: keras.Model, card: ModelCard) -> dict[str, Any]:
     crops_spec = tf.TensorSpec(network.input.shape)
     # As functions of their own, these are traced and stored once for all signatures.
     classify = _graph(lambda crops: {"probabilities": tf.nn.softmax(network(crops))}, crops_spec)
-    explain = _graph(lambda crops, target: gradcam(network, crops, target), crops_spec, TARGET)
+    # Row by row: for a batch of unknown size, TensorFlow takes a minute to optimise the gradient.
+    one_row = (tf.TensorSpec(crops_spec.shape[1:]), tf.TensorSpec((), tf.int32))
+    explain = _graph(
+        lambda crop, target: tuple(e[0] for e in gradcam(network, crop[None], target[None])),
+        *one_row,
+    )
     crop = _graph(lambda images: (body_crop(images), body_boxes(images[..., 0])), IMAGES)
 
     def serving_default(images: tf.Tensor) -> Tensors:
@@ -52,7 +57,12 @@ def signatures(classifier: keras.Model, card: ModelCard) -> dict[str, Any]:
         crops, boxes = cropped(form, *inputs)
         known = tf.reduce_all((target >= -1) & (target < len(card.classes)))
         target = wire.checked(target, known, "target must be a class's index, or -1")
-        logits, maps = explain(crops, target)
+        logits, maps = tf.map_fn(
+            lambda row: explain(*row),
+            (crops, target),
+            fn_output_signature=(tf.float32,) * 2,
+            parallel_iterations=1,
+        )
         return {"probabilities": tf.nn.softmax(logits), "heat_map": maps, "box": boxes}
 
     def describe(rows: tf.Tensor) -> Tensors:

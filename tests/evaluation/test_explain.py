@@ -24,11 +24,6 @@ from tests.helpers import randomise, volume, write_series
 METHODS = ("gradcam", "gradcam++", "scorecam")
 
 
-@pytest.fixture(scope="module")
-def network(model):
-    return tapped(model.model.classifier)
-
-
 def cropped(image):
     return compile_preprocess(64).crop(image[None])[0]
 
@@ -61,26 +56,37 @@ def test_a_cornered_cell_is_drawn_on_the_pixel_that_it_is_centred_on():
         assert ndimage.center_of_mass(heat) == pytest.approx(centre, abs=0.1)
 
 
-def test_maps_land_on_the_lesion_wherever_the_body_lies(network):
+def test_maps_land_on_the_lesion_wherever_the_body_lies():
+    """This network's answer depends on haze alone, though its other channel sees air."""
+    crops = keras.Input((64, 64, 1))
+    haze = keras.ops.relu(1 - keras.ops.abs(crops - 0.6) / 0.2)
+    cells = keras.layers.AveragePooling2D(4)(
+        keras.ops.concatenate([haze, keras.ops.relu(4 - 13 * crops)], axis=-1)
+    )
+    features = keras.layers.Identity(name=TAPS["cnn"])(keras.ops.relu(cells - 0.25))
+    head = keras.layers.Dense(2)
+    network = keras.Model(crops, head(keras.layers.GlobalAveragePooling2D()(features)))
+    head.set_weights([np.array([[0, 300], [0, 0]]), np.array([8, 0])])
+
     ratios = {method: [] for method in METHODS}
-    for seed in range(100, 104):  # the lesion changes sides with the seed
-        pixels, lesions = (each[0] for each in phantom_scan("pneumonia", seed, 1, 96))
+    for seed in range(100, 103):
+        pixels, lesions = (each[0] for each in phantom_scan("covid", seed, 1, 96))
         margins = ((50, 0), (0, 90))
         image = windowed(np.pad(pixels, margins, constant_values=-1000), hounsfield=True)
         box, lesion = body_box(image), np.pad(lesions, margins)
+        body = placed(np.ones((2, 2)), box, image.shape) > 0
+        elsewhere = body & ~ndimage.binary_dilation(lesion, iterations=4)
         for method, maps in saliency(network, cropped(image), 1, METHODS).items():
             heat = placed(maps["combined"], box, image.shape)
-            body = placed(np.ones((2, 2)), box, image.shape) > 0
-            elsewhere = body & ~ndimage.binary_dilation(lesion, iterations=12)
             ratios[method].append(heat[lesion].mean() / heat[elsewhere].mean())
-    assert min(ratios["gradcam"]) > 2
-    assert all(np.mean(each) > 1.3 for each in ratios.values()), ratios
+    assert min(ratios["gradcam"] + ratios["gradcam++"]) > 20, ratios
+    assert min(ratios["scorecam"]) > 1.5, ratios
 
 
-def test_maps_depend_on_the_weights_and_the_signature_draws_the_same(run, model, network):
+def test_maps_depend_on_the_weights_and_the_signature_draws_the_same(run, model):
     pixels = volume("pneumonia", 100)[1]
     crop = cropped(windowed(pixels, hounsfield=True))
-    trained = saliency(network, crop, 1, METHODS)
+    trained = saliency(tapped(model.model.classifier), crop, 1, METHODS)
     served = model.model.heat_maps([pixels], True, 1)
     assert_allclose(served["heat_map"][0], trained["gradcam"]["combined"], atol=1e-3)
     scrambled = load_classifier(run)

@@ -74,7 +74,7 @@ def test_a_grid_resumes_and_prints_a_matrix(phantoms, tmp_path, monkeypatch, cap
         "learning_rate 0.0001",
         "learning_rate 0.01",
     ]
-    assert lines[-1].count(" to ") == 7  # with the paired difference
+    assert [line.split("|")[-2].strip()[:1] in ("+", "-") for line in lines[-2:]] == [False, True]
     assert (tmp_path / "out" / "convergence.svg").stat().st_size
 
 
