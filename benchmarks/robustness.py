@@ -26,7 +26,7 @@ SHOWN = ("balanced_accuracy", "auc", "confidence", "ece", "coverage", "answered_
 
 
 def shown(interval: Interval) -> str:
-    return "{value:.3f} ({low:.3f} to {high:.3f})".format(**interval)
+    return "{value:.3f} ({low:.3f} to {high:.3f})".format_map(interval)
 
 
 def print_series(run: Path, folder: Path) -> None:
@@ -71,8 +71,8 @@ def main() -> None:
     rows = []
     for name, seeds in found.items():
         mean = over_seeds([each.scored for each in seeds])
-        rows.append([name, *(shown(mean.interval(mean.overall[key])) for key in SHOWN[:2])])
-        rows[-1] += [sum(e.overall[key].values[0] for e in seeds) / len(seeds) for key in SHOWN[2:]]
+        means = (sum(e.overall[key].values[0] for e in seeds) / len(seeds) for key in SHOWN[2:])
+        rows.append([name, *(shown(mean.interval(mean.overall[key])) for key in SHOWN[:2]), *means])
     print(tabulate(rows, ["mean of the runs", *SHOWN], floatfmt=".3f"))
 
 

@@ -38,7 +38,7 @@ def augment(images: Tensor, config: AugmentConfig, draw: Draw) -> Tensor:
 
 
 def splice(images: Tensor, partners: Tensor, share: float, draw: Draw) -> Tensor:
-    """Takes the left or right half of some images from their partners: a body is no patient's."""
+    """Takes the left or right half of some images from their partners, of the same class."""
     each, size = (images.shape[0], 1, 1, 1), images.shape[2]
     side = ops.logical_xor(ops.arange(size)[:, None] < size // 2, draw(each) < 0)
     return ops.where(ops.logical_and(side, (draw(each) + 1) / 2 < share), partners, images)

@@ -141,7 +141,8 @@ def _report(record: Record, card: ModelCard, sources: list[pydicom.Dataset]) -> 
 def _reference(source: pydicom.Dataset) -> pydicom.Dataset:
     """Its UIDs alone: highdicom rejects, and quotes, names and dates that are not well formed."""
     bare = pydicom.Dataset()
-    bare.update(dict.fromkeys(REQUIRED))
+    for keyword in REQUIRED:
+        setattr(bare, keyword, None)
     for keyword in ("StudyInstanceUID", "SOPClassUID", *REFERENCE):
         setattr(bare, keyword, source.get(keyword) or "")
     return bare

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from typing import Any
 
 import filelock
 
@@ -41,7 +42,8 @@ def _stages(
         "Shortcuts to the label: %d. People in several given splits: %d",
         *(len(findings.shortcuts), findings.people_across_splits),
     )
-    choices = config.choices | {"data": {}}  # `examples` has that, however its path was spelt
+    # `examples` has the data's options, however its path was spelt.
+    choices: dict[str, Any] = config.choices | {"data": {}}
     training = {"examples": examples, "weights": build.weights_state(choices)}
     if choices["tune"]:
         choices = run(build.tune, choices=choices, **training).choices

@@ -117,11 +117,12 @@ def _oracle(plan: SearchConfig, config: RunConfig) -> keras_tuner.Oracle:
     }
     # By default, the Bayesian oracle's trials are random until there are three for each option.
     first = {"max_trials": plan.trials, "num_initial_points": max(3, plan.trials // 3)}
-    kind, options = {
+    oracles: dict[str, tuple[type, dict[str, Any]]] = {
         "hyperband": (keras_tuner.oracles.HyperbandOracle, {"max_epochs": config.training.epochs}),
         "random": (keras_tuner.oracles.RandomSearchOracle, {"max_trials": plan.trials}),
         "bayesian": (keras_tuner.oracles.BayesianOptimizationOracle, first),
-    }[plan.algorithm]
+    }
+    kind, options = oracles[plan.algorithm]
     return type("Oracle", (Whole, kind), {})(**shared, **options)
 
 

@@ -36,10 +36,8 @@ class Batches:
         self.steps_per_epoch = math.ceil(len(self.train_items) / self.bags_per_batch)
         self.pass_size = config.training.batch_size // config.training.accumulate
         # A worker reads only the rows of each pass that its own replicas train on.
-        self._replicas, share = (
-            own_replicas(strategy),
-            self.pass_size // strategy.num_replicas_in_sync,
-        )
+        self._replicas = own_replicas(strategy)
+        share = self.pass_size // strategy.num_replicas_in_sync
         self._own = slice(self._replicas.start * share, self._replicas.stop * share)
         size = config.model.image_size
         self._pixels = tf.TensorSpec((len(self._replicas) * share, size, size, 1), tf.uint8)
@@ -59,9 +57,8 @@ class Batches:
         share = 0 if self.corpus.labels_scans else self.config.augment.splice
         partners = slices
         if share:
-            partners = slices[
-                draw_partners(labels, np.random.default_rng([self.config.seed, epoch, 1]))
-            ]
+            rng = np.random.default_rng([self.config.seed, epoch, 1])
+            partners = slices[draw_partners(labels, rng)]
         slices, partners = (e.reshape(-1, self.pass_size)[:, self._own] for e in (slices, partners))
         bags = slice(self._own.start // self.bag_size, self._own.stop // self.bag_size)
         labels = labels.reshape(len(slices), -1)[:, bags]
@@ -84,9 +81,8 @@ class Batches:
 
             images = augment(_unit(pixels), self.config.augment, draw)
             if share:
-                images = splice(
-                    images, augment(_unit(others), self.config.augment, draw), share, draw
-                )
+                halves = augment(_unit(others), self.config.augment, draw)
+                images = splice(images, halves, share, draw)
             return images, labels
 
         specs = (tf.TensorSpec(labels.shape[1:], tf.int32), tf.TensorSpec((2,), tf.int64))
