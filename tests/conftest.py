@@ -23,6 +23,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Each process builds its own fixtures, so tests that need the trained `run` share one."""
+    for item in items:
+        group = "run" if "run" in item.fixturenames else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     os.environ["KERAS_COVID_CACHE"] = str(tmp_path_factory.mktemp("cache"))
