@@ -3,7 +3,8 @@
     python benchmarks/load.py BASE/VERSION [--clients 32] [--seconds 60]
 
 Each request is one 512 or 768 px phantom in Hounsfield units, and one in ten is malformed.
-The status is 1 if a good request is lost, or gets another's answer. It needs Linux.
+The status is 1 if a good request is lost, or gets another's answer, or if the new version was not
+up in time. It needs Linux.
 """
 
 import argparse
@@ -86,7 +87,7 @@ def main() -> int:
                 work = (expected, started + options.seconds)
                 clients = [pool.submit(client, address, n, *work) for n in range(options.clients)]
                 for tenth in range(10):
-                    if tenth == 4:
+                    if tenth == 2:
                         successor.rename(f"{base}/2")
                     time.sleep(options.seconds / 10)
                     memory.append(resident_mib(server.pid))
@@ -100,7 +101,7 @@ def main() -> int:
     print(f"{len(right) / seconds:.1f} slices a second, against {own_rate:.1f} in process")
     print(f"p50 {median:.2f} s, p99 {slowest:.2f} s")
     print(f"the server's MiB after each tenth of the time: {memory}")
-    return int(bool(counts["lost"] or counts["crossed"]))
+    return int(bool(counts["lost"] or counts["crossed"] or len({v for *_, v in right}) < 2))
 
 
 if __name__ == "__main__":

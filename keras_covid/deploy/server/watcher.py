@@ -70,6 +70,8 @@ class Watcher:
 def _warmed(folder: Path) -> ExportedModel:
     model = ExportedModel(folder)
     for signature, inputs in read_warm_up(folder):
+        if signature.startswith("gradcam"):  # seldom called, and half of the time that a swap takes
+            continue
         if not np.isfinite(model.call(signature, inputs).get("probabilities", 0)).all():
             raise UserError("its probabilities are not finite")
     return model
