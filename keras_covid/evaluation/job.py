@@ -117,7 +117,7 @@ def _rows(slices: Slices, found: Assessment) -> Iterator[list[Any]]:
     guesses = found.classes.merge(found.probabilities).argmax(axis=1)
     for row, probabilities in enumerate(found.probabilities):
         item = items[slices.items[row]]
-        status = "ok" if probabilities.max() >= card.thresholds.min_confidence else "uncertain"
+        status = card.thresholds.status(probabilities.max())
         yield [
             *(row + 1, item.source.name, slices.places[row], item.patient),
             *(names[labels[row]], names[guesses[row]], status, int(slices.counted[row])),

@@ -33,6 +33,9 @@ class Thresholds(Settings):
     sensitivity: float
     by_class: dict[str, float]  # the probability that flags each disease with that sensitivity
 
+    def status(self, top_probability: float) -> str:
+        return "ok" if top_probability >= self.min_confidence else "uncertain"
+
 
 class ModelCard(Settings):
     format_version: int = FORMAT_VERSION

@@ -159,7 +159,7 @@ def _record(accepted: _Accepted, card: ModelCard) -> Record:
     points = card.thresholds.by_class.items()
     return {
         "input": scan.name,
-        "status": "ok" if pooled.max() >= card.thresholds.min_confidence else "uncertain",
+        "status": card.thresholds.status(pooled.max()),
         **verdict(pooled),
         "flagged": [name for name, point in points if pooled[card.classes.index(name)] >= point],
         "calibrated": (len(scan.pixels) > 1) == (card.labels == "scans"),
