@@ -2,8 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 DEV_INSTALLED := .venv/.dev-installed
+PYTORCH := .venv-pytorch
 
-.PHONY: install demo lint test
+.PHONY: install demo lint test bench
 
 install: $(INSTALLED)
 
@@ -27,3 +28,11 @@ lint: $(DEV_INSTALLED)
 
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+$(PYTORCH)/.installed: benchmarks/speed/requirements-pytorch.txt
+	$(PYTHON) -m venv $(PYTORCH)
+	$(PYTORCH)/bin/pip install --quiet -r $<
+	touch $@
+
+bench: $(INSTALLED) $(PYTORCH)/.installed
+	$(BIN)/python -m benchmarks.speed --pytorch $(PYTORCH)/bin/python $(BENCH)

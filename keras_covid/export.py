@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from keras_covid import cli
+from keras_covid.errors import UserError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,18 +13,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", required=True, type=Path, metavar="BASE", help="the model's base path"
     )
+    parser.add_argument(
+        "--int8",
+        action="store_true",
+        help="add a fast CPU model for predict and serve, checked on the validation patients",
+    )
+    parser.add_argument("--data", metavar="PATH", help="for --int8, if the run's data has moved")
 
 
 def run(options: argparse.Namespace) -> None:
     from keras_covid.backend import start_tensorflow
     from keras_covid.inference.card import ModelCard
 
+    if options.data and not options.int8:
+        raise UserError("--data is only read with --int8")
     ModelCard.load(options.run)  # a mistake shows before TensorFlow has loaded
     os.environ["CUDA_VISIBLE_DEVICES"] = ""  # a GPU adds nothing here, and may be training
     start_tensorflow()
     from keras_covid.deploy.saved_model import export
 
-    print(export(options.run, options.out))
+    print(export(options.run, options.out, options.int8, options.data))
 
 
 if __name__ == "__main__":

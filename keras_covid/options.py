@@ -38,6 +38,7 @@ def add_training_options(
     add("--recipe", choices=("default", "paper"), help="ours (default), or the network's paper's")
     add(config, type=Path, metavar="F.toml", help="a config file; the command line's options win")
     add("--weights", metavar="imagenet|none|PATH", help="the CNN's first weights")
+    add("--teacher", metavar="RUN", help="distil this run into a small, fast network, on its data")
     add("--cnn", help="another CNN branch, such as vgg16 or resnet18")
     add("--image-size", type=int, metavar="N", help="default: the paper's")
     add("--epochs", type=int, metavar="N", help="default: by the recipe and the amount of data")

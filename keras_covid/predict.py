@@ -46,13 +46,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from keras_covid.backend import start_tensorflow
-    from keras_covid.inference.card import find_model, is_address
+    from keras_covid.inference.card import FAST, find_model, is_address
 
-    if not is_address(options.model):
-        find_model(Path(options.model))  # a mistake shows before TensorFlow has loaded
+    # A mistake shows before TensorFlow has loaded.
+    fast = not is_address(options.model) and (find_model(Path(options.model))[0] / FAST).is_dir()
     if options.dicom_out:
         options.dicom_out.mkdir(parents=True, exist_ok=True)
-    start_tensorflow()
+    if options.dicom_out or not fast:
+        start_tensorflow()
     from tabulate import tabulate
 
     from keras_covid.deploy.loading import load
@@ -62,6 +63,8 @@ def run(options: argparse.Namespace) -> int:
     connection = given(options, "timeout", "ca_cert", "client_cert", "client_key")
     predictor = load(options.model, **connection)
     card, statuses = predictor.card, set()
+    if not options.json:  # where each record names it
+        log.info("Runtime: %s", predictor.model.runtime)
     if card.synthetic:
         log.warning("This model was trained on synthetic phantoms: it knows nothing of real CT")
 

@@ -12,6 +12,7 @@ start_tensorflow()
 import tensorflow as tf
 
 import keras_covid
+import keras_covid.inference.runtime  # before KerasHub, which would load OpenVINO with telemetry
 from keras_covid.data.phantom import write_phantoms
 from keras_covid.deploy.saved_model import export
 from tests.helpers import PLANTED_NAME, tiny_config, train_tiny
@@ -56,7 +57,7 @@ def run(phantoms, tmp_path_factory):
     """A finished run of a small FCF-Net that has learnt the phantoms."""
     out = tmp_path_factory.mktemp("runs") / "fcf"
     model = {"name": "fcf_res", "cnn": "resnet18", "width": 32, "image_size": 64}
-    training = {"epochs": 12, "learning_rate": 1e-3, "batch_size": 16}
+    training = {"epochs": 12, "learning_rate": 1e-3, "batch_size": 16, "keep": "best"}
     train_tiny(tiny_config(phantoms, model=model, training=training, augment={"window": 0.2}), out)
     return out
 

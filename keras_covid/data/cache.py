@@ -24,6 +24,7 @@ from keras_covid.errors import UserError
 from keras_covid.imaging.scan import LeftOut
 from keras_covid.layers.window import windowed, windowed_chunks
 from keras_covid.progress import progress_bar
+from keras_covid.threads import cores
 
 VERSION = 2  # raise it with any change to what a record holds, preprocessing included
 SHARD_ITEMS = 256  # on average
@@ -119,7 +120,7 @@ def build_store(dataset: Dataset, name: str, preprocess: Preprocess | None = Non
         return shard
 
     with FileLock(folder / ".lock"), progress:
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_WORKERS)) as pool:
+        with ThreadPoolExecutor(min(cores(), MAX_WORKERS)) as pool:
             shards = list(pool.map(load, _cut(dataset.items)))
         _prune(folder, {".lock", *(shard.path.stem for shard in shards)})
     return SliceStore(dataset.items, shards, record)

@@ -13,7 +13,8 @@ from tensorflow_serving.apis import model_pb2, predict_pb2, prediction_service_p
 from keras_covid.deploy.protos import MAX_MESSAGE_BYTES, arrays, predict_request
 from keras_covid.errors import UserError
 from keras_covid.inference.card import ModelCard, parse_versioned
-from keras_covid.inference.stored import Model, VersionGoneError
+from keras_covid.inference.model import VersionGoneError
+from keras_covid.inference.stored import SignatureModel
 from keras_covid.inference.wire import Arrays
 
 log = logging.getLogger(__name__)
@@ -53,10 +54,9 @@ class Connection:
     def resolve(self) -> "RemoteModel":
         """The version that the address means at this moment."""
         reply = self.predict("describe", {"rows": np.zeros(1, np.int32)})
-        values = parse_versioned(arrays(reply.outputs)["card"][0], self.address)
-        return RemoteModel(
-            self, reply.model_spec.version.value, ModelCard.parse(values, self.address)
-        )
+        facts = {name: rows[0] for name, rows in arrays(reply.outputs).items()}
+        card = ModelCard.parse(parse_versioned(facts["card"], self.address), self.address)
+        return RemoteModel(self, reply.model_spec.version.value, card, facts["runtime"].decode())
 
     def predict(
         self, signature: str, inputs: Arrays, version: int | None = None
@@ -80,10 +80,11 @@ class Connection:
 
 
 @dataclass
-class RemoteModel(Model):
+class RemoteModel(SignatureModel):
     connection: Connection
     version: int
     card: ModelCard
+    runtime: str
 
     def call(self, signature: str, inputs: Arrays) -> Arrays:
         return arrays(self.connection.predict(signature, inputs, self.version).outputs)

@@ -19,8 +19,8 @@ from keras_covid.evaluation.overlay import overlay
 from keras_covid.imaging.files import File
 from keras_covid.imaging.scan import Scan
 from keras_covid.inference.card import ModelCard
+from keras_covid.inference.model import Model
 from keras_covid.inference.predictor import Record, explained_class, telling_slices
-from keras_covid.inference.stored import Model
 from keras_covid.layers.window import windowed
 
 HEAT_MAPS = 5

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from keras_covid.errors import UserError
-from keras_covid.inference.card import is_address
+from keras_covid.inference.card import EXPORT_EXTRAS, FAST, find_model, is_address
+from keras_covid.inference.model import Model
 from keras_covid.inference.predictor import Predictor
-from keras_covid.inference.stored import open_model
 
 
 def load(model: str | os.PathLike[str], **connection: Any) -> Predictor:
@@ -22,3 +22,15 @@ def load(model: str | os.PathLike[str], **connection: Any) -> Predictor:
     if connection:
         raise UserError(f"{model}: is no grpc:// address, so it takes no {', '.join(connection)}")
     return Predictor(open_model(Path(model)))
+
+
+def open_model(path: Path) -> Model:
+    """Each kind is imported on its own, since the fast one needs no TensorFlow."""
+    folder, _ = find_model(path)
+    if (folder / FAST).is_dir():
+        from keras_covid.inference.fast import FastModel
+
+        return FastModel(folder)
+    from keras_covid.inference.stored import ExportedModel, RunModel
+
+    return ExportedModel(folder) if (folder / EXPORT_EXTRAS).is_dir() else RunModel(folder)

@@ -12,6 +12,7 @@ from keras_covid.errors import UserError
 from keras_covid.imaging.dicom_header import Header, read_frames
 from keras_covid.imaging.files import File
 from keras_covid.imaging.scan import Scan, ScanSource, check_size, unreadable
+from keras_covid.threads import cores
 
 
 def find_series(headers: Iterable[Header]) -> list[ScanSource]:
@@ -80,7 +81,7 @@ def _decode(
             raise UserError(f"{os.path.basename(file.name)}: {reason}") from error
 
     check_size(max(len(depths), len(source.files)), *shape)
-    with ThreadPoolExecutor(min(len(source.files), os.cpu_count() or 1)) as pool:
+    with ThreadPoolExecutor(min(len(source.files), cores())) as pool:
         parts = list(pool.map(read, source.files))
     if len({hounsfield for _, hounsfield in parts}) > 1:
         raise UserError("only some of its slices are in Hounsfield units")

@@ -4,12 +4,9 @@ The limits are rules of thumb, set outside the range of real slices with and wit
 """
 
 import numpy as np
-import tensorflow as tf
 
 from keras_covid.imaging.scan import NotAScanError, Scan
-from keras_covid.inference.card import ScanRule
-from keras_covid.layers.geometry import erode
-from keras_covid.layers.preprocessing import GRID, BodyCrop, body_boxes, body_mask, density
+from keras_covid.inference.model import Model
 from keras_covid.layers.window import windowed
 
 MIN_SIDE = 32
@@ -17,17 +14,8 @@ MIN_CONTRAST = 0.25  # between air and tissue, of the whole grey range
 PLAINLY_CHEST = 0.12  # no head has sinuses that fill this much of it
 HEAD_PARTS = ("HEAD", "BRAIN", "SKULL", "SINUS", "ORBIT", "FACE")
 
-_crop = BodyCrop(2 * GRID)
 
-
-@tf.function(input_signature=[tf.TensorSpec((1, None, None))], autograph=False)
-def _anatomy(image: tf.Tensor) -> tuple[tf.Tensor, ...]:
-    densities = density(_crop(image[..., None])[..., 0])
-    body = body_mask(densities)
-    return body_boxes(image)[0], densities[0], body[0], erode(body)[0]
-
-
-def require_chest_ct(scan: Scan, lung_shares: np.ndarray, rule: ScanRule) -> None:
+def require_chest_ct(scan: Scan, lung_shares: np.ndarray, model: Model) -> None:
     """A scan is judged by its slice with the most lung."""
     pixels = scan.pixels[lung_shares.argmax()]
     image = windowed(pixels, scan.hounsfield)
@@ -37,13 +25,13 @@ def require_chest_ct(scan: Scan, lung_shares: np.ndarray, rule: ScanRule) -> Non
         raise NotAScanError(f"smaller than {MIN_SIDE} pixels a side")
     if np.ptp(np.percentile(image, (0.5, 99.5))) < MIN_CONTRAST:
         raise NotAScanError("blank, or with too little contrast for a lung window")
-    box, densities, body, core = (each.numpy() for each in _anatomy(image[None]))
+    box, densities, body, core = model.anatomy(image)
     if not _looks_like_a_body(densities, body, core > 0):
         raise NotAScanError("does not look like axial CT in a lung window")
     depth, width = (box[2:] - box[:2]) * image.shape
     if lung_shares.max() < PLAINLY_CHEST and _looks_like_a_head(scan, pixels, depth / width):
         raise NotAScanError("shows a head, not a chest")
-    if lung_shares.max() < rule.min_lung:
+    if lung_shares.max() < model.card.scan_rule.min_lung:
         raise NotAScanError("shows no lung")
 
 

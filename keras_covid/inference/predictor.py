@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,14 +12,13 @@ from keras_covid.imaging.reader import find_scans
 from keras_covid.imaging.scan import LeftOut, NotAScanError, Scan
 from keras_covid.inference.card import ModelCard
 from keras_covid.inference.chest_check import require_chest_ct
-from keras_covid.inference.preprocess import lung_shares
+from keras_covid.inference.model import Model, Slice, VersionGoneError
 from keras_covid.inference.scan_rule import lung_span, scan_probabilities
-from keras_covid.inference.stored import Model, VersionGoneError
+from keras_covid.threads import ahead
 
 Record = dict[str, Any]
 Input = str | os.PathLike[str] | Scan
 BATCH = 16
-BATCH_PIXELS = BATCH * 768 * 768
 MOST_SUSPICIOUS = 5
 
 
@@ -30,11 +29,11 @@ class Result:
     model: Model | None = None  # the version that did so
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Accepted:
     scan: Scan
     lung: range
-    rows: list[np.ndarray] = field(default_factory=list)  # the probabilities of `lung` so far
+    slices: list[Slice]  # those of `lung`
 
 
 class Predictor:
@@ -59,29 +58,25 @@ class Predictor:
     def results(
         self, inputs: Iterable[Input], hu_offset: float | None, stack: bool
     ) -> Iterator[Result]:
-        """As `predict`, but as they come. Lone images wait until they fill a batch."""
-        waiting: list[Scan | LeftOut] = []
-        for scan in _scans(inputs, hu_offset, stack):
-            waiting.append(scan)
-            if sum(len(each.pixels) if isinstance(each, Scan) else 1 for each in waiting) >= BATCH:
-                yield from self._answer(waiting)
-                waiting = []
-        if waiting:
-            yield from self._answer(waiting)
+        """As `predict`, but as they come. The next scan is decoded while one is classified."""
+        for batch in ahead(_batches(_scans(inputs, hu_offset, stack)), 1):
+            yield from self._answer(batch)
 
     def _answer(self, waiting: list[Scan | LeftOut], tries: int = 3) -> list[Result]:
         """If a server drops its version half-way, these scans start again on the next one."""
         try:
             model = self.model = self.model.current()
-            screened = [_screen(e, model.card) if isinstance(e, Scan) else e for e in waiting]
-            _classify(model, [each for each in screened if isinstance(each, _Accepted)])
+            screened = [_screen(e, model) if isinstance(e, Scan) else e for e in waiting]
+            accepted = [each for each in screened if isinstance(each, _Accepted)]
+            rows = model.classify([one for each in accepted for one in each.slices])
         except UserError as error:  # only a server raises it
             if isinstance(error, VersionGoneError) and tries > 1:
                 return self._answer(waiting, tries - 1)
             lost = (LeftOut.because(e.name, error) if isinstance(e, Scan) else e for e in waiting)
             return [Result(_refusal(each)) for each in lost]
+        parts = iter(np.split(rows, np.cumsum([len(each.slices) for each in accepted], dtype=int)))
         return [
-            Result(_record(each, model.card), each.scan, model)
+            Result(_record(each, next(parts), model), each.scan, model)
             if isinstance(each, _Accepted)
             else Result(_refusal(each))
             for each in screened
@@ -120,25 +115,26 @@ def _scans(
         yield from found.left_out
 
 
-def _screen(scan: Scan, card: ModelCard) -> _Accepted | LeftOut:
-    shares = lung_shares(scan.pixels, scan.hounsfield, card.network["image_size"])
+def _batches(scans: Iterable[Scan | LeftOut]) -> Iterator[list[Scan | LeftOut]]:
+    """Lone images wait until they fill a batch."""
+    waiting: list[Scan | LeftOut] = []
+    for scan in scans:
+        waiting.append(scan)
+        if sum(len(each.pixels) if isinstance(each, Scan) else 1 for each in waiting) >= BATCH:
+            yield waiting
+            waiting = []
+    if waiting:
+        yield waiting
+
+
+def _screen(scan: Scan, model: Model) -> _Accepted | LeftOut:
+    slices, shares = model.survey(scan.pixels, scan.hounsfield)
     try:
-        require_chest_ct(scan, shares, card.scan_rule)
+        require_chest_ct(scan, shares, model)
     except NotAScanError as error:
         return LeftOut.because(scan.name, error)
-    return _Accepted(scan, range(len(shares))[lung_span(shares, card.scan_rule)])
-
-
-def _classify(model: Model, accepted: list[_Accepted]) -> None:
-    for hounsfield in (False, True):
-        alike = [each for each in accepted if each.scan.hounsfield == hounsfield]
-        slices = [(each, each.scan.pixels[index]) for each in alike for index in each.lung]
-        largest = max((pixels.size for _, pixels in slices), default=1)
-        step = min(BATCH, max(1, BATCH_PIXELS // largest))
-        for first in range(0, len(slices), step):
-            owners, pixels = zip(*slices[first : first + step], strict=True)
-            for owner, row in zip(owners, model.classify(pixels, hounsfield), strict=True):
-                owner.rows.append(row)
+    span = lung_span(shares, model.card.scan_rule)
+    return _Accepted(scan, range(len(shares))[span], slices[span])
 
 
 def _refusal(problem: LeftOut) -> Record:
@@ -146,14 +142,16 @@ def _refusal(problem: LeftOut) -> Record:
     return {"input": problem.name, "status": status, "reason": problem.reason}
 
 
-def _record(accepted: _Accepted, card: ModelCard) -> Record:
+def _record(accepted: _Accepted, rows: np.ndarray, model: Model) -> Record:
+    card = model.card
+
     def verdict(probabilities: np.ndarray) -> Record:
         return {
             "label": card.classes[probabilities.argmax()],
             "probabilities": dict(zip(card.classes, probabilities.tolist(), strict=True)),
         }
 
-    scan, lung, rows = accepted.scan, accepted.lung, np.array(accepted.rows, np.float64)
+    scan, lung, rows = accepted.scan, accepted.lung, rows.astype(np.float64)
     pooled = scan_probabilities(rows, card.healthy, card.scan_rule)
     suspicion = rows[:, pooled.argmax()] if card.healthy is None else -rows[:, card.healthy]
     points = card.thresholds.by_class.items()
@@ -163,6 +161,7 @@ def _record(accepted: _Accepted, card: ModelCard) -> Record:
         **verdict(pooled),
         "flagged": [name for name, point in points if pooled[card.classes.index(name)] >= point],
         "calibrated": (len(scan.pixels) > 1) == (card.labels == "scans"),
+        "runtime": model.runtime,
         "most_suspicious": [
             lung[index] for index in np.argsort(-suspicion, kind="stable")[:MOST_SUSPICIOUS]
         ],

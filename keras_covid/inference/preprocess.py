@@ -8,8 +8,10 @@ import numpy as np
 import tensorflow as tf
 
 from keras_covid.data.cache import Preprocess
-from keras_covid.layers.preprocessing import BodyCrop, LungShare, body_boxes
+from keras_covid.layers.preprocessing import BodyCrop, LungShare, anatomy, body_boxes
 from keras_covid.layers.window import windowed_chunks
+
+_anatomy = tf.function(anatomy, input_signature=[tf.TensorSpec((None, None))], autograph=False)
 
 
 @cache
@@ -23,6 +25,10 @@ def lung_shares(pixels: np.ndarray, hounsfield: bool, size: int) -> np.ndarray:
     preprocess = compile_preprocess(size)
     crops = (preprocess.crop(images) for _, images in windowed_chunks(pixels, hounsfield))
     return np.concatenate([preprocess.lung_share(each) for each in crops])
+
+
+def slice_anatomy(image: np.ndarray) -> list[np.ndarray]:
+    return [each.numpy() for each in _anatomy(image)]
 
 
 def body_box(image: np.ndarray) -> np.ndarray:

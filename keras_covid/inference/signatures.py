@@ -11,14 +11,14 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from keras_covid.inference import wire
 from keras_covid.inference.card import ModelCard
 from keras_covid.inference.gradcam import gradcam
 from keras_covid.inference.taps import tapped
+from keras_covid.inference.unpacking import IMAGES, SPECS, checked, checked_images, unpack
 from keras_covid.layers.preprocessing import body_boxes
 
 Tensors = dict[str, tf.Tensor]
-IMAGES = tf.TensorSpec((None, None, None, 1), name="images")
+RUNTIME = "tensorflow"
 TARGET = tf.TensorSpec((None,), tf.int32, "target")
 
 
@@ -37,16 +37,13 @@ def signatures(classifier: keras.Model, card: ModelCard) -> dict[str, Any]:
     crop = _graph(lambda images: (body_crop(images), body_boxes(images[..., 0])), IMAGES)
 
     def serving_default(images: tf.Tensor) -> Tensors:
-        # The server checks no shapes. Colour, or 0..255, would be answered wrongly.
-        images = wire.within_limit(tf.ensure_shape(images, IMAGES.shape), tf.shape(images)[1:3])
-        in_range = tf.reduce_all((images > -0.01) & (images < 1.01))
-        return classify(crop(wire.checked(images, in_range, "images must be windowed to 0..1"))[0])
+        return classify(crop(checked_images(images))[0])
 
     def cropped(form: str, *inputs: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         def one(row: tuple[tf.Tensor, ...]) -> tuple[tf.Tensor, ...]:
-            return tuple(each[0] for each in crop(wire.unpack(form, *row)[None, ..., None]))
+            return tuple(each[0] for each in crop(unpack(form, *row)[None, ..., None]))
 
-        shaped = map(tf.ensure_shape, inputs, (spec.shape for spec in wire.SPECS[form]))
+        shaped = map(tf.ensure_shape, inputs, (spec.shape for spec in SPECS[form]))
         results = (tf.TensorSpec(crops_spec.shape[1:]), tf.TensorSpec((4,)))
         return tf.map_fn(one, tuple(shaped), fn_output_signature=results, parallel_iterations=2)
 
@@ -56,7 +53,7 @@ def signatures(classifier: keras.Model, card: ModelCard) -> dict[str, Any]:
     def heat_map(form: str, target: tf.Tensor, *inputs: tf.Tensor) -> Tensors:
         crops, boxes = cropped(form, *inputs)
         known = tf.reduce_all((target >= -1) & (target < len(card.classes)))
-        target = wire.checked(target, known, "target must be a class's index, or -1")
+        target = checked(target, known, "target must be a class's index, or -1")
         logits, maps = tf.map_fn(
             lambda row: explain(*row),
             (crops, target),
@@ -66,14 +63,14 @@ def signatures(classifier: keras.Model, card: ModelCard) -> dict[str, Any]:
         return {"probabilities": tf.nn.softmax(logits), "heat_map": maps, "box": boxes}
 
     def describe(rows: tf.Tensor) -> Tensors:
-        facts = {"card": card.model_dump_json(), "classes": card.classes}
+        facts = {"card": card.model_dump_json(), "classes": card.classes, "runtime": RUNTIME}
         return {name: tf.repeat([fact], tf.shape(rows)[0], axis=0) for name, fact in facts.items()}
 
     functions = {
         "serving_default": _graph(serving_default, IMAGES),
         "describe": _graph(describe, tf.TensorSpec((None,), tf.int32, "rows")),
     }
-    for form, specs in wire.SPECS.items():
+    for form, specs in SPECS.items():
         functions[form] = _graph(partial(probabilities, form), *specs)
         functions[f"gradcam_{form}"] = _graph(partial(heat_map, form), TARGET, *specs)
     return functions

@@ -1,7 +1,6 @@
-"""Opens the model in a finished run or in an export."""
+"""The model in a finished run or in an export, under TensorFlow."""
 
 import zipfile
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,37 +11,42 @@ from google.protobuf.message import DecodeError
 
 import keras_covid.models.build  # noqa: F401 (registers our layers)
 from keras_covid.errors import UserError
-from keras_covid.inference.card import EXPORT_EXTRAS, MODEL, ModelCard, find_model
-from keras_covid.inference.signatures import signatures
+from keras_covid.inference.card import EXPORT_EXTRAS, MODEL, ModelCard
+from keras_covid.inference.model import Model, Slice
+from keras_covid.inference.preprocess import lung_shares, slice_anatomy
+from keras_covid.inference.signatures import RUNTIME, signatures
 from keras_covid.inference.wire import Arrays, pack
 
-
-class VersionGoneError(UserError):
-    """A server has unloaded the version that was being called."""
-
-
-class Model(ABC):
-    """One version of a model, wherever it runs."""
-
-    card: ModelCard
-
-    @abstractmethod
-    def call(self, signature: str, inputs: Arrays) -> Arrays: ...
-
-    def current(self) -> "Model":
-        """The version that new scans should go to."""
-        return self
-
-    def classify(self, slices: Sequence[np.ndarray], hounsfield: bool) -> np.ndarray:
-        return self.call(*pack(slices, hounsfield))["probabilities"]
-
-    def heat_maps(self, slices: Sequence[np.ndarray], hounsfield: bool, target: int) -> Arrays:
-        form, inputs = pack(slices, hounsfield)
-        targets = np.full(len(slices), target, np.int32)
-        return self.call(f"gradcam_{form}", inputs | {"target": targets})
+BATCH = 16
+BATCH_PIXELS = BATCH * 768 * 768
 
 
-class RunModel(Model):
+class SignatureModel(Model):
+    """Screens scans with TensorFlow, and classifies through the signatures."""
+
+    runtime = RUNTIME
+
+    def survey(self, pixels: np.ndarray, hounsfield: bool) -> tuple[list[Slice], np.ndarray]:
+        shares = lung_shares(pixels, hounsfield, self.card.network["image_size"])
+        return [Slice(plane, hounsfield) for plane in pixels], shares
+
+    def anatomy(self, image: np.ndarray) -> Sequence[np.ndarray]:
+        return slice_anatomy(image)
+
+    def classify(self, slices: Sequence[Slice]) -> np.ndarray:
+        rows = np.empty((len(slices), len(self.card.classes)), np.float32)
+        for hounsfield in (False, True):
+            alike = [index for index, each in enumerate(slices) if each.hounsfield == hounsfield]
+            largest = max((slices[index].pixels.size for index in alike), default=1)
+            step = min(BATCH, max(1, BATCH_PIXELS // largest))
+            for first in range(0, len(alike), step):
+                batch = alike[first : first + step]
+                request = pack([slices[index].pixels for index in batch], hounsfield)
+                rows[batch] = self.call(*request)["probabilities"]
+        return rows
+
+
+class RunModel(SignatureModel):
     def __init__(self, run: Path) -> None:
         self.card = ModelCard.load(run)
         self.classifier = load_classifier(run)
@@ -54,7 +58,7 @@ class RunModel(Model):
         return {name: value.numpy() for name, value in outputs.items()}
 
 
-class ExportedModel(Model):
+class ExportedModel(SignatureModel):
     """Runs the stored graph in a session, as TF Serving does, without rebuilding it in Python."""
 
     def __init__(self, folder: Path) -> None:
@@ -74,12 +78,6 @@ class ExportedModel(Model):
             {name: port.name for name, port in ports.outputs.items()},
             {port.name: inputs[name] for name, port in ports.inputs.items()},
         )
-
-
-def open_model(path: Path) -> Model:
-    """A run, an export, or the newest version under an export's base path."""
-    folder, _ = find_model(path)
-    return ExportedModel(folder) if (folder / EXPORT_EXTRAS).is_dir() else RunModel(folder)
 
 
 def load_classifier(run: Path) -> keras.Model:

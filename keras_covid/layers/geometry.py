@@ -56,6 +56,9 @@ def bounding_boxes(masks: Tensor) -> Tensor:
     """(top, left, bottom, right) of each square mask as shares; an empty mask gives 0, 0, 1, 1."""
     lines = ops.stack([ops.max(masks, axis=2), ops.max(masks, axis=1)], axis=1)
     size = masks.shape[1]
-    starts = ops.cast(ops.argmax(lines, axis=2), "float32") / size
-    stops = 1 - ops.cast(ops.argmax(ops.flip(lines, axis=2), axis=2), "float32") / size
-    return ops.concatenate([starts, stops], axis=1)
+    # Counted, not found by argmax, whose ties each runtime breaks in its own way.
+    before, after = (
+        ops.sum(as_mask(ops.cumsum(each, axis=2) == 0), axis=2) / size * ops.max(lines, axis=2)
+        for each in (lines, ops.flip(lines, axis=2))
+    )
+    return ops.concatenate([before, 1 - after], axis=1)

@@ -28,8 +28,10 @@ def _levels(coarse: Tensor) -> tuple[Tensor, Tensor]:
     values = ops.sort(ops.reshape(coarse, (-1, count)), axis=1)
     middle = (values[:, count // 50, None] + values[:, count * 9 // 10, None]) / 2
     dark = ops.sum(geometry.as_mask(values < middle), axis=1, keepdims=True)
-    ranks = ops.cast(ops.concatenate([0.25 * dark, (dark + count - 1) / 2], axis=1), "int32")
-    levels = ops.take_along_axis(values, ranks, axis=1)
+    ranks = ops.floor(ops.stack([0.25 * dark, (dark + count - 1) / 2], axis=1))
+    # Not `take_along_axis`, whose kernel in OpenVINO gives wrong values here, or crashes.
+    chosen = geometry.as_mask(ops.equal(ranks, ops.arange(count, dtype="float32")))
+    levels = ops.sum(chosen * values[:, None, :], axis=2)
     return levels[:, :1, None], levels[:, 1:, None]
 
 
@@ -55,6 +57,18 @@ def lung_mask(densities: Tensor) -> Tensor:
     return inside * geometry.as_mask(densities < 0.75)
 
 
+def anatomy(image: Tensor) -> tuple[Tensor, ...]:
+    """One slice's body box and, within that box, its densities, its body and the body's core."""
+    box = body_boxes(image[None])
+    densities = density(_cropped(image[None], 2 * GRID, box))
+    body = body_mask(densities)
+    return ops.squeeze(box, 0), densities[0], body[0], geometry.erode(body)[0]
+
+
+def _cropped(images: Tensor, size: int, boxes: Tensor) -> Tensor:
+    return ops.clip(geometry.resample(images, size, boxes, cubic=True), 0, 1)
+
+
 @register
 class BodyCrop(keras.Layer):
     """Crops slices of any size to the body, and resizes them to size x size."""
@@ -65,8 +79,7 @@ class BodyCrop(keras.Layer):
 
     def call(self, images: Tensor) -> Tensor:
         images = images[..., 0]
-        cropped = geometry.resample(images, self.size, body_boxes(images), cubic=True)
-        return ops.clip(cropped, 0, 1)[..., None]
+        return _cropped(images, self.size, body_boxes(images))[..., None]
 
     def compute_output_shape(self, shape: Shape) -> Shape:
         return (shape[0], self.size, self.size, 1)

@@ -66,8 +66,9 @@ class SoftSplit(keras.Layer):
         # Slices, because `extract_patches` has a slow gradient and its "same" pads differently.
         edge = (self.padding, self.padding)
         grid = ops.pad(grid, ((0, 0), edge, edge, (0, 0)))
-        grid = ops.concatenate([grid[:, :, part] for part in self._offsets(grid.shape[2])], -1)
-        return ops.concatenate([grid[:, part] for part in self._offsets(grid.shape[1])], -1)
+        # Every axis is spelt out: OpenVINO crashes on a shorter slice of a concatenation.
+        grid = ops.concatenate([grid[:, :, part, :] for part in self._offsets(grid.shape[2])], -1)
+        return ops.concatenate([grid[:, part, :, :] for part in self._offsets(grid.shape[1])], -1)
 
     def _offsets(self, length: int) -> list[slice]:
         starts = length - self.kernel + 1

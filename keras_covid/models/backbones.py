@@ -18,6 +18,7 @@ Stage = Callable[[Tensor], Tensor]
 PREFIX = "backbone_"
 
 RESNET_BLOCKS = {
+    10: (1, 1, 1, 1),
     18: (2, 2, 2, 2),
     34: (3, 4, 6, 3),
     50: (3, 4, 6, 3),

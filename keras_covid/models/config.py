@@ -8,7 +8,7 @@ from keras_covid.errors import UserError
 from keras_covid.settings import Settings
 
 CNNName = Literal[
-    "resnet18", "resnet34", "resnet50", "resnet101", "resnet152",
+    "resnet10", "resnet18", "resnet34", "resnet50", "resnet101", "resnet152",
     "densenet121", "densenet161", "densenet169", "densenet201",
     "vgg16", "vgg19",
 ]  # fmt: skip

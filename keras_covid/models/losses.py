@@ -5,6 +5,8 @@ from keras import ops
 from keras_covid.layers.base import Tensor
 from keras_covid.models.config import FCFConfig, NetworkConfig
 
+SOFTENING = 2.0  # the temperature of distillation
+
 
 def cross_entropy(labels: Tensor, logits: Tensor, smoothing: float = 0.0) -> Tensor:
     count = logits.shape[-1]
@@ -31,3 +33,9 @@ def hybrid_loss(
             terms["kl"] = kl_divergence(outputs["cnn_logits"], outputs["vit_logits"])
             terms["loss"] += config.kl_weight * terms["kl"]
     return terms
+
+
+def distillation_loss(teacher_logits: Tensor, student_logits: Tensor) -> Tensor:
+    """Hinton et al. (2015): softened, and scaled so that its gradient keeps its size."""
+    softened = (each / SOFTENING for each in (teacher_logits, student_logits))
+    return SOFTENING**2 * kl_divergence(*softened)

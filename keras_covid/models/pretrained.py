@@ -25,9 +25,12 @@ TIMM_NAMES = {
     "moving_variance": "running_var",
 }
 CLASSIFIER = ("fc.", "classifier.", "head.", "pre_logits.")
+SECOND_BLOCKS = ("layer1.1.", "layer2.1.", "layer3.1.", "layer4.1.")
 
 
 def repository(cnn: CNNName) -> str:
+    if cnn == "resnet10":  # it takes the first block of each of ResNet-18's stages
+        return repository("resnet18")
     # torchvision's first weights ("tv") fine-tune better than timm's own in a short run.
     tags = {"resnet18": "a1", "resnet34": "a1", "densenet121": "ra"}
     return f"timm/{cnn}.{tags.get(cnn, 'tv')}_in1k"
@@ -68,10 +71,11 @@ def load_backbone(network: keras.Model, config: CNNConfig) -> None:
         tensors = load_file(path)
     except SafetensorError as error:
         raise UserError(f"{path}: not a safetensors file ({error})") from error
+    unused = CLASSIFIER + (SECOND_BLOCKS if config.cnn == "resnet10" else ())
     stored = {
         PREFIX + key.replace(".", "_"): value
         for key, value in tensors.items()
-        if not key.startswith(CLASSIFIER) and not key.endswith("num_batches_tracked")
+        if not key.startswith(unused) and not key.endswith("num_batches_tracked")
     }
     wanted = {
         f"{layer.name}_{TIMM_NAMES[weight.name]}": weight

@@ -22,6 +22,7 @@ class Plan(Bar):
     workspace: Path
     base: Path
     served_run: Path | None = None  # the run of a version that this workspace did not push
+    int8: bool = False
     stress_slices: NonNegativeInt = 300
 
     @property

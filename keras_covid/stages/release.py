@@ -13,8 +13,7 @@ from keras_covid.evaluation.class_map import map_classes
 from keras_covid.evaluation.held_out import hold_out
 from keras_covid.evaluation.scoring import Scorer, Slices
 from keras_covid.evaluation.stress import CHANGES
-from keras_covid.inference.card import CARD, ModelCard, export_versions, find_model
-from keras_covid.inference.stored import RunModel
+from keras_covid.inference.card import CARD, FAST, ModelCard, export_versions, find_model
 from keras_covid.stages.artifacts import Artifact, Blessing, Candidate, Examples, Export, Pushed
 from keras_covid.stages.config import Bar
 
@@ -92,11 +91,11 @@ def _scores(run: Path, slices: Slices, stress_slices: int) -> dict[str, float]:
     return scores
 
 
-def validate(out: Path, candidate: Candidate) -> Export:
+def validate(out: Path, candidate: Candidate, int8_data: str | None) -> Export:
     """Exports, and runs every signature as a server would."""
     storage.remove(out)
     with storage.atomic(out) as partial:
-        difference = write_checked(RunModel(candidate.run), partial)
+        difference = write_checked(candidate.run, partial, bool(int8_data), int8_data)
     return Export(folder=out, difference=difference)
 
 
@@ -110,7 +109,9 @@ def push(out: Path, export: Export, blessing: Blessing, base: Path) -> Pushed:
             if find_model(folder)[1] == card:
                 raise RefusedError(f"this model was rolled back; delete {folder} to push it again")
         if export_versions(base) and (newest := find_model(base))[1] == card:
-            return Pushed(version=newest[0])
+            alike = (newest[0] / FAST).exists() == (export.folder / FAST).exists()
+            if alike:
+                return Pushed(version=newest[0])
         with storage.scratch(base, "push") as partial:
             shutil.copytree(export.folder, partial)
             return Pushed(version=versions.publish(partial, base))

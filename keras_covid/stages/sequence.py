@@ -56,5 +56,7 @@ def _stages(
         served = release.served_rival(base, candidate, runs)
         blessing = run(release.bless, served=served, bar=plan.bar, **judged)
         release.require_blessed(blessing)
-        export = run(release.validate, candidate=candidate)
+        export = run(
+            release.validate, candidate=candidate, int8_data=data.path if plan.int8 else None
+        )
         return run(release.push, export=export, blessing=blessing, base=base)

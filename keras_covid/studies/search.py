@@ -6,6 +6,7 @@ import logging
 import os
 import sys
 import time
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,9 @@ log = logging.getLogger(__name__)
 
 STATE, TRIALS, BEST = "search.json", "trials.csv", "best.toml"
 CHIEF_SECONDS = 120  # that a worker waits for it
+
+# Bayesian search fits its few trials with a Gaussian process, which says so after each one.
+warnings.filterwarnings("ignore", module="sklearn.gaussian_process")
 
 
 class Tuner(keras_tuner.Tuner):

@@ -1,9 +1,7 @@
 """tf.data pipelines over the slice store. A batch depends on the seed and its place alone."""
 
 import math
-from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from typing import Any
 
@@ -16,6 +14,7 @@ from keras_covid.data.sampling import balanced_weights, draw_bag, draw_items, dr
 from keras_covid.data.split import TRAIN, VAL
 from keras_covid.inference.card import ScanRule
 from keras_covid.inference.scan_rule import counted_span
+from keras_covid.threads import ahead
 from keras_covid.training.config import RunConfig
 from keras_covid.training.devices import own_replicas
 
@@ -117,22 +116,14 @@ class Batches:
     ) -> Iterator[Any]:
         dataset = tf.data.Dataset.from_generator(generate, output_signature=signature)
         dataset = dataset.map(tf.autograph.experimental.do_not_convert(convert))
-        return (tf.nest.map_structure(self._spread, batch) for batch in _ahead(iter(dataset)))
+        # Under op determinism, tf.data makes no batches while the last one trains.
+        return (tf.nest.map_structure(self._spread, batch) for batch in ahead(iter(dataset), 4))
 
     def _spread(self, rows: tf.Tensor) -> Any:
         parts = dict(zip(self._replicas, tf.split(rows, len(self._replicas)), strict=True))
         return self.strategy.experimental_distribute_values_from_function(
             lambda context: parts[context.replica_id_in_sync_group]
         )
-
-
-def _ahead(batches: Iterator[Any], depth: int = 4) -> Iterator[Any]:
-    """Makes batches while the last one trains. Under op determinism, tf.data will not do so."""
-    with ThreadPoolExecutor(1) as pool:
-        coming = deque(pool.submit(next, batches, None) for _ in range(depth))
-        while (batch := coming.popleft().result()) is not None:
-            coming.append(pool.submit(next, batches, None))
-            yield batch
 
 
 def _unit(pixels: tf.Tensor) -> tf.Tensor:

@@ -10,9 +10,10 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, Serial
 
 from keras_covid.data.config import AugmentConfig, DataConfig
 from keras_covid.errors import UserError
+from keras_covid.inference.card import ModelCard, trained_on
 from keras_covid.models.config import CNN_STAGES, PRESETS, NetworkConfig, network_config
 from keras_covid.settings import Settings
-from keras_covid.training.recipes import Recipe, recipe_values
+from keras_covid.training.recipes import STUDENT, Recipe, recipe_values
 
 Precision = Literal["auto", "float32", "mixed_bfloat16", "mixed_float16"]
 MAX_FILE_BYTES = 2**20
@@ -32,6 +33,7 @@ class TrainingConfig(Settings):
     clip_norm: NonNegativeFloat = 0
     label_smoothing: Annotated[float, Field(ge=0, lt=1)] = 0
     balance: bool = False
+    teacher: str | None = None  # a finished run to distil
     keep: Literal["best", "last"] = "last"
     sensitivity: Annotated[float, Field(gt=0, le=1)] = 0.95  # of the stored operating points
     precision: Precision = "auto"
@@ -64,6 +66,8 @@ class RunConfig(Settings):
     @classmethod
     def resolve(cls, values: Mapping[str, Any], where: str = "config") -> Self:
         chosen = Choices.parse(values, where)
+        if teacher := chosen.training.get("teacher"):
+            chosen = _as_student(chosen, Path(str(teacher)))
         if "path" not in chosen.data:
             raise UserError("no data given: use --data PATH, or --data phantom to try it out")
         options = dict(chosen.model)
@@ -89,6 +93,7 @@ class RunConfig(Settings):
         batch_size = math.ceil((training.batch_size or max(16, 4 * bag_size)) / unit) * unit
         # Cross-validated accuracy stopped rising once a pretrained network had seen this many.
         slices = 8_400 * (4 if self.model.weights == "none" else 1) * math.sqrt(bag_size)
+        slices *= 2 if training.teacher else 1
         epochs = training.epochs or min(max(round(slices / (num_items * bag_size)), 3), 30)
         return self.model_copy(
             update={
@@ -101,6 +106,16 @@ class RunConfig(Settings):
 
     def as_dict(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_none=True)
+
+
+def _as_student(chosen: Choices, teacher: Path) -> Choices:
+    """A student has its teacher's data, split and image size, and by default a small network."""
+    size = ModelCard.load(teacher).network["image_size"]
+    if chosen.model.get("image_size", size) != size:
+        raise UserError(f"{teacher}: takes images of {size} px, and so must its student")
+    data = trained_on(teacher).model_dump(exclude_none=True) | chosen.data
+    model = {"name": STUDENT, "image_size": size} | chosen.model
+    return chosen.model_copy(update={"data": data, "model": model})
 
 
 def read_config_file(path: Path) -> dict[str, Any]:

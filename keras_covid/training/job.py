@@ -28,6 +28,7 @@ from keras_covid.training.config import RunConfig
 from keras_covid.training.fit import Fit
 from keras_covid.training.model_card import describe_run
 from keras_covid.training.run_folder import RunFolder
+from keras_covid.training.teacher import require_teachers_split
 from keras_covid.training.trainer import Trainer
 
 log = logging.getLogger(__name__)
@@ -62,6 +63,7 @@ def train(
 
 
 def fitted(config: RunConfig, data: SplitCorpus, strategy: tf.distribute.Strategy) -> RunConfig:
+    require_teachers_split(config, data)
     sizes = len(data.corpus.classes), len(data.items_in(TRAIN)), data.corpus.labels_scans
     asked, config = config.training.batch_size, config.fitted(*sizes, strategy.num_replicas_in_sync)
     if asked not in (None, config.training.batch_size):

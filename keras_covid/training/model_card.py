@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from importlib import metadata
+from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
@@ -28,6 +29,8 @@ def describe_run(
     corpus, options = data.corpus, config.as_dict()
     if options["model"]["weights"] not in ("imagenet", "none"):
         options["model"]["weights"] = "local file"
+    if teacher := config.training.teacher:  # its path may name someone
+        options["training"]["teacher"] = ModelCard.load(Path(teacher)).network["name"]
     options["training"]["precision"] = devices.precision_for(config.training.precision)
     diseases = [each for each in enumerate(corpus.classes) if each[0] != data.healthy]
     validation = cohort.val_probabilities, cohort.val_labels, cohort.val_groups

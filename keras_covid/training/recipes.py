@@ -30,7 +30,6 @@ DEFAULT: Values = {
         "clip_norm": 1,
         "label_smoothing": 0.05,
         "balance": True,
-        "keep": "best",
     },
     "augment": {
         "flip": True,
@@ -43,6 +42,9 @@ DEFAULT: Values = {
 }
 # VGG has no batch norm to absorb large steps.
 DEFAULT_FOR_VGG = {"learning_rate": 1e-4, "transformer_rate": 1}
+STUDENT = "resnet10"
+# With half of its blocks cut out, its pretrained weights have further to go.
+DEFAULT_FOR_STUDENT = {"learning_rate": 2e-3, "frozen_stages": 0}
 
 
 def recipe_values(recipe: Recipe, network: NetworkConfig) -> Values:
@@ -50,4 +52,6 @@ def recipe_values(recipe: Recipe, network: NetworkConfig) -> Values:
         return TRANS_CNN if network.name in TRANS_CNN_PAPER else FCF
     if isinstance(network, CNNConfig) and network.cnn.startswith("vgg"):
         return DEFAULT | {"training": DEFAULT["training"] | DEFAULT_FOR_VGG}
+    if network.name == STUDENT:
+        return DEFAULT | {"training": DEFAULT["training"] | DEFAULT_FOR_STUDENT}
     return DEFAULT

@@ -12,9 +12,10 @@ from keras import ops
 from keras_covid.inference.card import ScanRule
 from keras_covid.inference.scan_rule import pooling_weights
 from keras_covid.models.backbones import backbone_layers, stage_name
-from keras_covid.models.losses import hybrid_loss
+from keras_covid.models.losses import distillation_loss, hybrid_loss
 from keras_covid.training.config import RunConfig
 from keras_covid.training.optimizer import Optimizer
+from keras_covid.training.teacher import load_teacher
 
 Tensors = dict[str, tf.Tensor]
 Batch = tuple[Any, Any]  # images, and a label for each bag of them; distributed over the replicas
@@ -37,6 +38,7 @@ class Trainer:
         self.healthy = healthy
         weights = _learning(network, config)
         with strategy.scope():
+            self.teacher = load_teacher(config)
             self.optimizer = Optimizer(weights, config.training)
             accumulated = weights if config.training.accumulate > 1 else []
             self._sums = [tf.Variable(tf.zeros(weight.shape), **LOCAL) for weight in accumulated]
@@ -109,9 +111,16 @@ class Trainer:
         """This pass's share of the whole batch's gradient and metrics."""
         training = self.config.training
         share = 1 / (self.strategy.num_replicas_in_sync * training.accumulate)
+        taught = self.teacher(images, training=False) if self.teacher else None
         with tf.GradientTape() as tape:
-            outputs = self._pooled(self.network(images, training=True), labels.shape[0])
+            by_slice = self.network(images, training=True)
+            outputs = self._pooled(by_slice, labels.shape[0])
             terms = hybrid_loss(self.config.model, labels, outputs, training.label_smoothing)
+            if taught is not None:
+                terms["distillation"] = tf.reduce_mean(
+                    distillation_loss(taught, by_slice["logits"])
+                )
+                terms["loss"] = (terms["loss"] + terms["distillation"]) / 2
             terms["accuracy"] = ops.cast(ops.argmax(outputs["logits"], -1) == labels, "float32")
             metrics = {name: tf.reduce_mean(values) * share for name, values in terms.items()}
             scaled = metrics["loss"] * scale

@@ -49,7 +49,7 @@ def free_port():
 
 
 @contextmanager
-def running(kind, base):
+def running(kind, base, env=None):
     if kind == "embedded":
         command = [sys.executable, "-m", "keras_covid.serve", base, "--port=0", "--rest-port=0"]
     else:
@@ -59,7 +59,7 @@ def running(kind, base):
             *(f"--model_base_path={base}", "--max_num_load_retries=0", "--enable_batching"),
             f"--batching_parameters_file={base}/batching.config",
         ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=env) as process:
         try:
             if kind == "embedded":
                 lines = (process.stdout.readline() for _ in range(2))

@@ -12,12 +12,12 @@ import keras_covid
 from keras_covid.cli import main
 from keras_covid.inference.card import ModelCard, Thresholds
 from keras_covid.inference.predictor import Predictor
-from keras_covid.inference.stored import Model
+from keras_covid.inference.stored import SignatureModel
 from keras_covid.layers.window import windowed
 from tests.helpers import dicom_slice, save_dicom, volume, write_png, write_series
 
 
-class Scripted(Model):
+class Scripted(SignatureModel):
     """A model whose answers are a function of the windowed slices."""
 
     def __init__(self, run, answer):
@@ -26,10 +26,9 @@ class Scripted(Model):
     def call(self, signature, inputs):
         raise AssertionError("only `classify` is scripted")
 
-    def classify(self, slices, hounsfield):
-        return np.concatenate(
-            [self.answer(windowed(s, hounsfield)[None, ..., None]) for s in slices]
-        )
+    def classify(self, slices):
+        images = (windowed(each.pixels, each.hounsfield)[None, ..., None] for each in slices)
+        return np.reshape([self.answer(each) for each in images], (-1, 3))
 
 
 @pytest.fixture(scope="module")

@@ -64,7 +64,7 @@ def reference(phantoms, tmp_path_factory):
     return out
 
 
-def test_a_run_learns_and_keeps_its_best_epoch(run):
+def test_a_run_learns_and_can_keep_its_best_epoch(run):
     card, rows = ModelCard.load(run), history(run)
     assert card.classes == ("normal", "pneumonia", "covid")
     assert card.validation["balanced_accuracy"] > 0.75

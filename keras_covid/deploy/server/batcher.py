@@ -9,7 +9,7 @@ import numpy as np
 from grpc import StatusCode
 
 from keras_covid.deploy.server.status import StatusError
-from keras_covid.inference.stored import Model
+from keras_covid.inference.model import Model
 from keras_covid.inference.wire import Arrays
 
 BATCH_ROWS = 16

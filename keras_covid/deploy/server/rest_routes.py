@@ -49,7 +49,8 @@ def rest_application(service: Service) -> web.Application:
             return web.json_response({"error": str(error)}, status=HTTP_STATUS.get(error.code, 500))
 
     async def health(request: web.Request) -> web.Response:
-        return web.json_response({"status": "ok", "version": service.watcher.loaded.version})
+        version, served = service.watcher.loaded
+        return web.json_response({"status": "ok", "version": version, "runtime": served.runtime})
 
     async def metrics(request: web.Request) -> web.Response:
         headers = {"Content-Type": prometheus.CONTENT_TYPE_LATEST}

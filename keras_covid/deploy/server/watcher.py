@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from keras_covid.deploy.server.fast import FastExport
 from keras_covid.deploy.warm_up import read_warm_up
 from keras_covid.errors import UserError
-from keras_covid.inference.card import export_versions
+from keras_covid.inference.card import FAST, export_versions
 from keras_covid.inference.stored import ExportedModel
 
 log = logging.getLogger(__name__)
@@ -62,13 +63,13 @@ class Watcher:
                 self.broken[version] = state
                 continue
             self.broken.pop(version, None)
-            log.info("Serving version %d", version)
+            log.info("Serving version %d with %s", version, model.runtime)
             return Loaded(version, model)
         return None
 
 
 def _warmed(folder: Path) -> ExportedModel:
-    model = ExportedModel(folder)
+    model = FastExport(folder) if (folder / FAST).is_dir() else ExportedModel(folder)
     for signature, inputs in read_warm_up(folder):
         if signature.startswith("gradcam"):  # seldom called, and half of the time that a swap takes
             continue

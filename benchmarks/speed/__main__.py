@@ -1,0 +1,140 @@
+"""Times us and PyTorch by turns, and prints the ratios.
+
+    make bench BENCH="--series DICOM_FOLDER"
+
+Our models are trained for a few steps on phantoms and exported with `--int8`, once, into `--out`.
+"""
+
+import argparse
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tabulate import tabulate
+
+from benchmarks.speed.contender import Contender
+from keras_covid.data.phantom import write_phantoms
+
+GROUPS = ("fcf_res", "trans_cnn", "scan", "command", "serve", "train_fcf_res", "train_trans_cnn")
+TRAINING_BATCH = 8
+
+
+class Bench:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.options = options
+        self.rows: list[list[str]] = []
+        products = self.pytorch("peak")
+        self.peak = max(products.rate(2) for _ in range(3))
+        products.close()
+
+    def ours(self, *entry: object) -> Contender:
+        return Contender([sys.executable, "-m", "benchmarks.speed.our_side", *entry])
+
+    def pytorch(self, *entry: object) -> Contender:
+        return Contender([self.options.pytorch, "-m", "benchmarks.speed.pytorch_side", *entry])
+
+    def export(self, name: str) -> Path:
+        out = self.options.out
+        run, base, data = out / "runs" / name, out / "exports" / name, out / "phantoms"
+        if not data.exists():
+            write_phantoms(data, patients=4, slices=2, size=256)
+        if not (base / "1").exists():
+            kind = ["--teacher", out / "runs/fcf_res"] if name == "student" else ["--model", name]
+            _run("train", "--data", data, "--out", run, *kind, "--weights=none", "--epochs=1")
+            _run("export", run, "--out", base, "--int8")
+        return base
+
+    def compare(self, pairs: dict[str, tuple[Contender, Contender]], unit: str = "slices") -> None:
+        everyone = list(dict.fromkeys(each for pair in pairs.values() for each in pair))
+        rounds = [[each.rate(4) for each in everyone] for _ in range(self.options.rounds)]
+        rates = dict(zip(everyone, np.transpose(rounds), strict=True))
+        for title, (ours, theirs) in pairs.items():
+            if len({each.facts.get("parameters") for each in (ours, theirs)} - {None}) > 1:
+                raise SystemExit(f"{title}: the networks differ: {ours.facts}, {theirs.facts}")
+            ratios = rates[ours] / rates[theirs]
+            medians = [float(np.median(rates[each])) for each in (ours, theirs)]
+            flops = None if "student" in title else theirs.facts.get("flops")
+            row = [
+                title,
+                *(_cell(*each, unit) for each in zip(medians, (ours, theirs), strict=True)),
+                f"{np.median(ratios):.2f} ({ratios.min():.2f} to {ratios.max():.2f})",
+                " and ".join(f"{each * flops / self.peak:.0%}" for each in medians)
+                if flops
+                else "",
+            ]
+            print(*row, sep=" | ", file=sys.stderr)
+            self.rows.append(row)
+        for each in everyone:
+            each.close()
+
+    def measure(self, group: str) -> None:
+        series = self.options.series
+        if group == "fcf_res":
+            ours, theirs = self.ours("predict", self.export(group)), self.pytorch("predict", group)
+            student = self.ours("predict", self.export("student"))
+            self.compare(
+                {
+                    "predict, FCF-Res 256": (ours, theirs),
+                    "against PyTorch's network in our runtime": (
+                        ours,
+                        self.pytorch("exported", group),
+                    ),
+                    "its student, against PyTorch's FCF-Res": (student, theirs),
+                }
+            )
+        elif group == "trans_cnn":
+            pair = self.ours("predict", self.export(group)), self.pytorch("predict", group)
+            self.compare({"predict, Trans-CNN 224": pair})
+        elif group == "scan":
+            pair = self.ours(group, self.export("fcf_res"), series), self.pytorch(group, series)
+            self.compare({"DICOM folder, warm": pair}, "scans")
+        elif group == "command":
+            theirs = self.pytorch(group, series, self.options.out / "fcf_res.pt")
+            pair = self.ours(group, self.export("fcf_res"), series), theirs
+            self.compare({"DICOM folder, cold command": pair}, "scans")
+        elif group == "serve":
+            base = self.export("fcf_res")
+            pair = self.ours("served", base), self.ours("in_process", base)
+            self.compare({"`serve`, 8 clients": pair})
+        else:
+            entry = ("train", group.removeprefix("train_"), TRAINING_BATCH)
+            self.compare({f"training step, {entry[1]}": (self.ours(*entry), self.pytorch(*entry))})
+
+
+def _cell(rate: float, contender: Contender, unit: str) -> str:
+    figure = f"{1 / rate:.1f} s" if unit == "scans" else f"{rate:.3g}/s"
+    return f"{figure} ({contender.facts['setting']})"
+
+
+def _run(*arguments: Any) -> None:
+    line = [sys.executable, "-m", "keras_covid", *map(str, arguments)]
+    subprocess.run(line, check=True, stdout=sys.stderr)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--pytorch", required=True, help="a Python with requirements-pytorch.txt")
+    add("--series", type=Path, help="a folder with one DICOM series, for the two scan rows")
+    add("--out", type=Path, default=Path("runs/bench"))
+    add("--only", nargs="+", choices=GROUPS, default=GROUPS)
+    add("--rounds", type=int, default=3)
+    add("--keep-exports", action="store_true", help="reuse those of the last run")
+    options = parser.parse_args()
+    if not options.keep_exports and (options.out / "exports").exists():
+        shutil.rmtree(options.out / "exports")
+    options.out.mkdir(parents=True, exist_ok=True)
+    bench = Bench(options)
+    for group in options.only:
+        if options.series or group not in ("scan", "command"):
+            bench.measure(group)
+    header = ["work", "ours", "the other", "ratio (range)", "shares of the peak"]
+    print(tabulate(bench.rows, header, "github"))
+    print(f"\nPeak: {bench.peak / 1e9:.0f} GFLOP/s")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,100 @@
+"""Our entries, through the paths that users take."""
+
+import atexit
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+import keras_covid
+from benchmarks.speed.contender import Entry, compete
+from keras_covid.backend import start_tensorflow
+from keras_covid.data.phantom import phantom_scan
+from keras_covid.imaging.scan import Scan
+from keras_covid.inference.model import Slice
+from keras_covid.inference.wire import pack
+
+CLIENTS = 8
+
+
+def _lung_slices(count: int, size: int) -> np.ndarray:
+    return np.concatenate([phantom_scan("covid", seed, 1, size)[0] for seed in range(count)])
+
+
+def predict(export: str) -> Entry:
+    """With the window, crop, lung and chest checks and record, which PyTorch is spared."""
+    predictor = keras_covid.load(export)
+    pixels = _lung_slices(32, predictor.card.network["image_size"])
+    scan = Scan("phantom", pixels, True, ("",) * len(pixels))
+
+    def work() -> int:
+        return sum(each["lung"] for each in predictor.predict(scan)[0]["slices"])
+
+    return Entry(work, {"setting": predictor.model.runtime})
+
+
+def train(name: str, batch: str) -> Entry:
+    """The default recipe, but from scratch, so that no stage is frozen."""
+    start_tensorflow(training=True)
+    import tensorflow as tf
+
+    from keras_covid.training.config import RunConfig
+    from keras_covid.training.job import new_network
+    from keras_covid.training.trainer import Trainer
+
+    model = {"name": name, "weights": "none", "num_classes": 3}
+    config = RunConfig.resolve({"data": {"path": "phantom"}, "model": model})
+    network = new_network(config)
+    trainer = Trainer(network, config, tf.distribute.get_strategy())
+    images = tf.random.stateless_uniform((int(batch), *network.input.shape[1:]), (0, 0))
+    labels = tf.range(int(batch)) % 3
+
+    def work() -> int:
+        trainer.update([(images, labels)], 1e-5, 1)
+        return len(images)
+
+    parameters = sum(int(np.prod(each.shape)) for each in network.trainable_variables)
+    return Entry(work, {"setting": network.dtype_policy.name, "parameters": parameters})
+
+
+def scan(export: str, folder: str) -> Entry:
+    predictor = keras_covid.load(export)
+    facts = {"setting": predictor.model.runtime}
+    return Entry(lambda: sum("label" in each for each in predictor.predict(folder)), facts)
+
+
+def command(export: str, folder: str) -> Entry:
+    line = [sys.executable, "-m", "keras_covid.predict", export, folder, "--json"]
+    return Entry(lambda: subprocess.check_output(line).count(b"\n"), {"setting": "`predict`"})
+
+
+def in_process(export: str) -> Entry:
+    model = keras_covid.load(export).model
+    slices = [Slice(each, hounsfield=True) for each in _lung_slices(32, 512)]
+    return Entry(lambda: len(model.classify(slices)), {"setting": "in process"})
+
+
+def served(export: str) -> Entry:
+    """Each client sends one 512 px slice at a time, from the server's own cores."""
+    start_tensorflow()
+    import grpc
+    from tensorflow_serving.apis.prediction_service_pb2_grpc import PredictionServiceStub
+
+    from keras_covid.deploy.protos import DEFAULT_NAME, predict_request
+
+    line = [sys.executable, "-m", "keras_covid.serve", export, "--port=0", "--rest-port=0"]
+    server = subprocess.Popen(line, stdout=subprocess.PIPE, text=True)
+    atexit.register(server.terminate)
+    assert server.stdout
+    stub = PredictionServiceStub(grpc.insecure_channel(server.stdout.readline().split("/")[2]))
+    requests = [
+        predict_request(DEFAULT_NAME, *pack([each], True)) for each in _lung_slices(64, 512)
+    ]
+    clients = ThreadPoolExecutor(CLIENTS)
+    return Entry(lambda: len(list(clients.map(stub.Predict, requests))), {"setting": "gRPC"})
+
+
+if __name__ == "__main__":
+    entries = (predict, train, scan, command, in_process, served)
+    compete({each.__name__: each for each in entries})

@@ -1,0 +1,61 @@
+"""Adds the fastest CPU model that agrees with the float one to an export."""
+
+import logging
+from collections.abc import Iterator
+from importlib import metadata
+from pathlib import Path
+
+import numpy as np
+
+from keras_covid import storage
+from keras_covid.deploy.agreement import Judge, RunSlices, fails
+from keras_covid.deploy.conversion import converted
+from keras_covid.deploy.quantisation import candidates
+from keras_covid.errors import ExportError
+from keras_covid.evaluation.scoring import Scorer
+from keras_covid.inference.card import CARD, FAST, Agreement, FastCard
+from keras_covid.inference.fast import FastGraphs
+from keras_covid.inference.runtime import ov
+
+log = logging.getLogger(__name__)
+
+INT8, FLOAT = "openvino-int8", "openvino-float32"
+
+
+def add_fast_model(scorer: Scorer, slices: RunSlices, export: Path) -> FastCard:
+    folder, judge = export / FAST, Judge(scorer, slices.validation)
+    graphs = converted(scorer.network)
+    crops = [scorer.crop(image[None])[..., None] for image in slices.calibration()]
+    folder.mkdir()
+    for runtime, parts, network in _attempts(graphs["network"], crops):
+        for name, graph in (graphs | {"network": network}).items():
+            storage.remove(folder / f"{name}.bin")  # the last attempt may still map it
+            ov.save_model(graph, folder / f"{name}.xml", compress_to_fp16=False)
+        agreement = judge.compare(FastGraphs(folder))
+        passed = not any(map(fails, agreement.values()))
+        verdict = "Agrees" if passed else "Differs too much"
+        log.info("%s with %s in int8: %s", verdict, parts, _worst(agreement))
+        if passed:
+            if runtime == FLOAT:
+                log.warning("No int8 model agrees closely enough, so the fast model is float32")
+            versions = {name: metadata.version(name) for name in ("openvino", "nncf")}
+            card = FastCard(
+                runtime=runtime, quantised=parts, agreement=agreement, versions=versions
+            )
+            (folder / CARD).write_text(card.model_dump_json(indent=2) + "\n")
+            return card
+    raise ExportError("OpenVINO does not answer as TensorFlow does; export without --int8")
+
+
+def _attempts(network: ov.Model, crops: list[np.ndarray]) -> Iterator[tuple[str, str, ov.Model]]:
+    for parts, quantised in candidates(network, crops):
+        yield INT8, parts, quantised
+    yield FLOAT, "nothing", network
+
+
+def _worst(agreement: dict[str, Agreement]) -> str:
+    found = agreement.values()
+    return (
+        f"at worst {min(each.labels for each in found):.1%} of labels are the same, and "
+        f"probabilities differ by {max(each.difference for each in found):.4f} on average"
+    )
