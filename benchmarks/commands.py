@@ -58,7 +58,9 @@ def measure(folder: Path, slices: int) -> dict[str, float]:
         "train, one epoch": seconds("train", *training, "--out", run),
         "tune, one such trial": seconds("tune", *training, "--out", folder / "tune", "--trials=1"),
         "evaluate": seconds("evaluate", run, "--out", folder / "report"),
-        "explain, one slice": seconds("explain", run, min(data.rglob("4.png")), "--out", folder / "maps"),
+        "explain, one slice": seconds(
+            "explain", run, min(data.rglob("4.png")), "--out", folder / "maps"
+        ),
         "export --int8": seconds("export", run, "--out", folder / "export", "--int8"),
         "predict, every slice": seconds("predict", folder / "export", data, "--json"),
     }

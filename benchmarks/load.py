@@ -29,8 +29,9 @@ start_tensorflow()
 
 from tensorflow_serving.apis import prediction_service_pb2_grpc  # noqa: E402
 
+from keras_covid.deploy.loading import open_model  # noqa: E402
 from keras_covid.deploy.protos import DEFAULT_NAME, arrays, predict_request  # noqa: E402
-from keras_covid.inference.stored import ExportedModel  # noqa: E402
+from keras_covid.inference.model import Slice  # noqa: E402
 from keras_covid.inference.wire import pack  # noqa: E402
 
 SLICES = [phantom_scan(COVIDX_CLASSES[n % 3], n, 1, (512, 768)[n % 2])[0][0] for n in range(16)]
@@ -62,10 +63,10 @@ def resident_mib(pid: int) -> int:
 
 def in_process(export: Path) -> tuple[np.ndarray, float]:
     """The right answers, and slices a second without a server."""
-    model = ExportedModel(export)
-    expected, started = model.classify(SLICES, hounsfield=True), time.monotonic()
+    model, slices = open_model(export), [Slice(each, hounsfield=True) for each in SLICES]
+    expected, started = model.classify(slices), time.monotonic()
     for _ in range(6):
-        model.classify(SLICES, hounsfield=True)
+        model.classify(slices)
     return expected, 6 * len(SLICES) / (time.monotonic() - started)
 
 

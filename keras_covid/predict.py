@@ -46,10 +46,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from keras_covid.backend import start_tensorflow
-    from keras_covid.inference.card import FAST, find_model, is_address
+    from keras_covid.inference.card import find_model, is_address
+    from keras_covid.inference.fast_card import has_fast_model
 
     # A mistake shows before TensorFlow has loaded.
-    fast = not is_address(options.model) and (find_model(Path(options.model))[0] / FAST).is_dir()
+    fast = not is_address(options.model) and has_fast_model(find_model(Path(options.model))[0])
     if options.dicom_out:
         options.dicom_out.mkdir(parents=True, exist_ok=True)
     if options.dicom_out or not fast:
@@ -68,21 +69,22 @@ def run(options: argparse.Namespace) -> int:
     if card.synthetic:
         log.warning("This model was trained on synthetic phantoms: it knows nothing of real CT")
 
-    def records() -> Iterator[Record]:
-        found = predictor.results(options.inputs, options.hu_offset, bool(options.stack))
-        for result in progress_bar(found, unit=" scans", delay=10, disable=None):
-            record = result.record
-            if options.dicom_out and result.scan:
-                record |= _to_dicom(result, options.dicom_out)
-            statuses.add("error" if "dicom_error" in record else record["status"])
-            yield record
+    def finished(result: "Result") -> Record:
+        record = result.record
+        if options.dicom_out and result.scan:
+            record |= _to_dicom(result, options.dicom_out)
+        statuses.add("error" if "dicom_error" in record else record["status"])
+        return record
 
+    # Not a loop, whose variable would hold one scan's pixels while the next two are read.
+    found = map(finished, predictor.results(options.inputs, options.hu_offset, bool(options.stack)))
+    records = progress_bar(found, unit=" scans", delay=10, disable=None)
     if options.json:
-        for record in records():
+        for record in records:
             print(json.dumps(record), flush=True)
     else:
         header = ["input", "slice", "status", "label", *card.classes, "note"]
-        rows = _rows(records(), card.classes, options.slices)
+        rows = _rows(records, card.classes, options.slices)
         if options.csv:
             write_csv(sys.stdout, [header])
             write_csv(sys.stdout, rows)

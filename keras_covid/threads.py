@@ -1,18 +1,20 @@
 """Work on several cores."""
 
-import os
-import sys
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
+
+import joblib
 
 Item = TypeVar("Item")
 
 
+@cache
 def cores() -> int:
-    """Those that this process may use, which under a scheduler are fewer than the machine's."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    """Those that this process may use, which in a container are fewer than the machine's."""
+    return joblib.cpu_count()
 
 
 def ahead(items: Iterator[Item], depth: int) -> Iterator[Item]:

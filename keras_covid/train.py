@@ -32,14 +32,15 @@ def run(options: argparse.Namespace) -> None:
 def _summary(card: "ModelCard", out: Path, seconds: float) -> str:
     import shlex
 
+    name = card.network["name"]
     caveat = "" if card.patient_level else " (not patient-level: patient IDs are missing)"
     lines = [
-        f"{card.network['name']}: kept epoch {card.epoch}, after {seconds / 60:.1f} min",
+        f"{name}: kept epoch {card.epoch}, after {seconds / 60:.1f} min",
         f"Classes: {', '.join(card.classes)}",
         f"Balanced accuracy on validation {card.labels}: "
         f"{card.validation['balanced_accuracy']:.1%}{caveat}",
         *["Synthetic data: this shows only that the plumbing works."] * card.synthetic,
-        f"Next: keras-covid export {shlex.quote(str(out))} --out exports/{card.network['name']}",
+        f"Next: keras-covid export {shlex.quote(str(out))} --out exports/{name} --int8",
     ]
     return "\n".join(lines)
 

@@ -1,6 +1,7 @@
 """Our entries, through the paths that users take."""
 
 import atexit
+import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -60,13 +61,24 @@ def train(name: str, batch: str) -> Entry:
 
 def scan(export: str, folder: str) -> Entry:
     predictor = keras_covid.load(export)
-    facts = {"setting": predictor.model.runtime}
-    return Entry(lambda: sum("label" in each for each in predictor.predict(folder)), facts)
+    return Entry(
+        lambda: _one_result(predictor.predict(folder)), {"setting": predictor.model.runtime}
+    )
 
 
 def command(export: str, folder: str) -> Entry:
     line = [sys.executable, "-m", "keras_covid.predict", export, folder, "--json"]
-    return Entry(lambda: subprocess.check_output(line).count(b"\n"), {"setting": "`predict`"})
+
+    def work() -> int:
+        return _one_result(list(map(json.loads, subprocess.check_output(line).splitlines())))
+
+    return Entry(work, {"setting": "`predict`"})
+
+
+def _one_result(records: list[dict]) -> int:
+    if len(records) != 1 or "label" not in records[0]:
+        raise SystemExit("--series must hold one scan of a chest")
+    return 1
 
 
 def in_process(export: str) -> Entry:

@@ -57,11 +57,11 @@ class Performer(nn.Module):
     def forward(self, tokens: Tensor) -> Tensor:
         key, query, value = self.kqv(tokens).chunk(3, -1)
         key, query = (
-            torch.exp(each @ self.features.T - each.square().sum(-1, True) / 2) * 32**-0.5
+            torch.exp(each @ self.features.t() - each.square().sum(-1, True) / 2) * 32**-0.5
             for each in (key, query)
         )
         total = (query * key.sum(1, True)).sum(-1, True)
-        tokens = value + self.project(query @ (key.mT @ value) / (total + 1e-8))
+        tokens = value + self.project(query @ (key.transpose(1, 2) @ value) / (total + 1e-8))
         return tokens + self.mlp(tokens)
 
 
@@ -82,10 +82,10 @@ class FCFRes(nn.Module):
         self.heads = nn.ModuleList(nn.Linear(width, CLASSES) for width in (1024, 512, 512))
 
     def forward(self, images: Tensor) -> tuple[Tensor, ...]:
-        tokens = functional.unfold(images, 7, padding=2, stride=4).mT
+        tokens = functional.unfold(images, 7, padding=2, stride=4).transpose(1, 2)
         for performer, side in zip(self.performers, (64, 32), strict=True):
-            grid = performer(tokens).mT.unflatten(2, (side, side))
-            tokens = functional.unfold(grid, 3, padding=1, stride=2).mT
+            grid = performer(tokens).transpose(1, 2).unflatten(2, (side, side))
+            tokens = functional.unfold(grid, 3, padding=1, stride=2).transpose(1, 2)
         tokens = torch.cat([self.class_token.expand(len(images), 1, -1), self.patches(tokens)], 1)
         local, overall = self.cnn(images), self.norm(self.encoders(tokens + self.positions)[:, 0])
         pair = torch.stack([local, overall], 1)
@@ -121,12 +121,12 @@ class TransCNN(nn.Module):
 
     def forward(self, images: Tensor) -> tuple[Tensor, ...]:
         features = self.early(images)
-        tokens = self.patches(images.expand(-1, 3, -1, -1)).flatten(2).mT
+        tokens = self.patches(images.expand(-1, 3, -1, -1)).flatten(2).transpose(1, 2)
         tokens = torch.cat([self.class_token.expand(len(images), 1, -1), tokens], 1)
-        tokens, places = self.first(tokens + self.positions), features.flatten(2).mT
+        tokens, places = self.first(tokens + self.positions), features.flatten(2).transpose(1, 2)
         tokens = tokens + self.project(attention(self.query(tokens), places, places, 2))
         answers = attention(places, self.key(tokens), self.value(tokens), 2)
-        features = self.late(features + answers.mT.reshape(features.shape))
+        features = self.late(features + answers.transpose(1, 2).reshape(features.shape))
         local, overall = self.local(features.mean((2, 3))), self.overall(self.others(tokens)[:, 0])
         return (self.head(torch.cat([local, overall], 1)),)
 
@@ -134,4 +134,4 @@ class TransCNN(nn.Module):
         return functional.cross_entropy(outputs[0].float(), labels)
 
 
-NETWORKS = {"fcf_res": FCFRes, "trans_cnn": TransCNN}
+NETWORKS: dict[str, type[nn.Module]] = {"fcf_res": FCFRes, "trans_cnn": TransCNN}

@@ -12,9 +12,10 @@ from keras_covid.errors import UserError
 from keras_covid.evaluation.held_out import hold_out
 from keras_covid.evaluation.scoring import Scorer, Slices
 from keras_covid.evaluation.stress import WINDOWS, Change, changed
-from keras_covid.inference.card import Agreement, trained_on
+from keras_covid.inference.card import trained_on
 from keras_covid.inference.cohort import Cohort
 from keras_covid.inference.fast import FastGraphs
+from keras_covid.inference.fast_card import Agreement
 from keras_covid.inference.runtime import in_parallel
 from keras_covid.progress import progress_bar
 from keras_covid.threads import cores

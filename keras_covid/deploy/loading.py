@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from keras_covid.errors import UserError
-from keras_covid.inference.card import EXPORT_EXTRAS, FAST, find_model, is_address
+from keras_covid.inference.card import EXPORT_EXTRAS, find_model, is_address
+from keras_covid.inference.fast_card import has_fast_model
 from keras_covid.inference.model import Model
 from keras_covid.inference.predictor import Predictor
 
@@ -27,7 +28,7 @@ def load(model: str | os.PathLike[str], **connection: Any) -> Predictor:
 def open_model(path: Path) -> Model:
     """Each kind is imported on its own, since the fast one needs no TensorFlow."""
     folder, _ = find_model(path)
-    if (folder / FAST).is_dir():
+    if has_fast_model(folder):
         from keras_covid.inference.fast import FastModel
 
         return FastModel(folder)

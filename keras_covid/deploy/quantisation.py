@@ -13,6 +13,7 @@ from keras_covid.inference.runtime import ov
 
 # isort: split
 import nncf  # after `runtime`, which shuts out its telemetry
+from nncf.quantization.range_estimator import RangeEstimatorParametersSet
 
 # The share of the CNN's convolutions that stay in float32, from the first, which are the most
 # sensitive; and whether the Transformer's dense layers are quantised.
@@ -83,5 +84,6 @@ def _quantised(
             ignored_scope=nncf.IgnoredScope(names=ignored, validate=False),
             advanced_parameters=nncf.AdvancedQuantizationParameters(
                 overflow_fix=nncf.OverflowFix.DISABLE,
+                activations_range_estimator_params=RangeEstimatorParametersSet.HISTOGRAM,
             ),
         )

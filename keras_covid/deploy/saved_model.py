@@ -37,7 +37,7 @@ def write_checked(run: Path, folder: Path, int8: bool, data: str | None = None) 
 
     slices, model = RunSlices(run, data), RunModel(run)
     difference = _write_saved_model(model, folder)
-    add_fast_model(Scorer(run), slices, folder)
+    add_fast_model(Scorer(run, model.classifier), slices, folder)
     return difference
 
 

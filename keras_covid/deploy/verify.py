@@ -28,7 +28,7 @@ def verify(folder: Path, classifier: keras.Model) -> float:
     expected = [np.asarray(classifier(batch, training=False)) for batch in batches]
 
     # A server that cannot replay the warm-up requests does not load the version.
-    model = ExportedModel(folder)
+    model = ExportedModel(folder, optimise=False)
     eight_bit = np.asarray(classifier(np.round(images * 255) / 255, training=False))
     for name, inputs in read_warm_up(folder):
         try:

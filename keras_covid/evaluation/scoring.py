@@ -6,6 +6,7 @@ from itertools import groupby, islice
 from pathlib import Path
 from typing import Self
 
+import keras
 import numpy as np
 import tensorflow as tf
 
@@ -19,6 +20,7 @@ from keras_covid.inference.stored import load_classifier
 from keras_covid.inference.taps import tapped
 from keras_covid.layers.window import windowed
 from keras_covid.progress import progress_bar
+from keras_covid.threads import ahead
 
 BATCH = 16
 GRID_SIZE = 128  # of the crops in which lung is found, so that all runs count the same slices
@@ -66,9 +68,10 @@ class Slices:
 
 
 class Scorer:
-    def __init__(self, run: Path) -> None:
+    def __init__(self, run: Path, classifier: keras.Model | None = None) -> None:
+        """`classifier` is the run's, if that is loaded already."""
         self.card = ModelCard.load(run)
-        self.classifier = load_classifier(run)
+        self.classifier = classifier or load_classifier(run)
         self.network = tapped(self.classifier)
         self.crop = compile_preprocess(self.card.network["image_size"]).crop
         self._classify = tf.function(
@@ -81,7 +84,7 @@ class Scorer:
         """Slices are cropped one by one, so that those of any sizes share a batch."""
         shown = progress_bar(images, total=total, desc=title, unit=" slices", delay=2)
         crops = (self.crop(image[None])[0, ..., None] for image in shown)
-        batches = iter(lambda: list(islice(crops, BATCH)), [])
+        batches = ahead(iter(lambda: list(islice(crops, BATCH)), []), 2)
         return np.concatenate([self._classify(np.stack(each)) for each in batches], dtype=float)
 
     def score_changed(

@@ -15,7 +15,6 @@ FORMAT_VERSION = 1
 CARD = "card.json"  # written last, so a run is finished once it has one
 MODEL = "model.keras"
 EXPORT_EXTRAS = "assets.extra"
-FAST = f"{EXPORT_EXTRAS}/fast"
 RUN_STATE = "run.json"
 HISTORY = "history.csv"
 
@@ -74,26 +73,6 @@ class ModelCard(Settings):
         if not path.is_file():
             raise UserError(f"{folder}: not a finished run (it has no {CARD})")
         return cls.parse(read_versioned(path), str(path))
-
-
-class Agreement(Settings):
-    """Of a fast model with the float one, on validation slices in one window."""
-
-    slices: int
-    labels: float  # the share that are the same
-    difference: float  # the mean over slices of the largest difference in a probability
-
-
-class FastCard(Settings):
-    format_version: int = FORMAT_VERSION
-    runtime: str
-    quantised: str  # which parts of the network
-    agreement: dict[str, Agreement]
-    versions: dict[str, str]
-
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        return cls.parse(read_versioned(folder / CARD), str(folder / CARD))
 
 
 def read_versioned(path: Path) -> dict[str, Any]:

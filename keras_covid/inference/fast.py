@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from keras_covid.errors import UserError
-from keras_covid.inference.card import EXPORT_EXTRAS, FAST, FastCard, ModelCard
+from keras_covid.inference.card import EXPORT_EXTRAS, ModelCard
+from keras_covid.inference.fast_card import FAST, FastCard
 from keras_covid.inference.model import Model, Slice
 from keras_covid.inference.runtime import Compiled, core, in_parallel
 from keras_covid.inference.wire import Arrays
@@ -21,13 +22,11 @@ class FastGraphs:
     """The stored layers and the network, converted. Each takes one slice."""
 
     def __init__(self, folder: Path) -> None:
-        def load(name: str) -> Compiled:
-            return Compiled(core().read_model(folder / f"{name}.xml"))
-
         try:
-            self.network, self.survey, self.anatomy = in_parallel(load, GRAPHS)
+            graphs = [core().read_model(folder / f"{name}.xml") for name in GRAPHS]
         except RuntimeError as error:
             raise UserError(f"{folder}: damaged; export the run again") from error
+        self.network, self.survey, self.anatomy = map(Compiled, graphs)
 
     def classify(self, image: np.ndarray) -> np.ndarray:
         """The probabilities of a windowed slice."""
@@ -70,4 +69,4 @@ class FastModel(Model):
         """Heat maps need gradients, and so TensorFlow."""
         from keras_covid.inference.stored import ExportedModel
 
-        return ExportedModel(self.folder)
+        return ExportedModel(self.folder, optimise=False)

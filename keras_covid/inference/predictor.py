@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -53,7 +54,7 @@ class Predictor:
             for given in inputs
             for each in ([given] if isinstance(given, str | os.PathLike | Scan) else given)
         ]
-        return [result.record for result in self.results(flat, hu_offset, stack)]
+        return list(map(attrgetter("record"), self.results(flat, hu_offset, stack)))
 
     def results(
         self, inputs: Iterable[Input], hu_offset: float | None, stack: bool

@@ -1,7 +1,8 @@
 """OpenVINO on all of the CPU's cores, with its telemetry shut out."""
 
+import os
+import queue
 import sys
-import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -24,26 +25,42 @@ class Compiled:
     """A graph that takes one slice, on one core. Many threads may call it at once."""
 
     def __init__(self, graph: ov.Model) -> None:
-        options = {
-            # Left to itself, it takes bfloat16 where the CPU has it, which no export has checked.
-            "INFERENCE_PRECISION_HINT": "f32",
-            "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,
-            "NUM_STREAMS": cores(),
-            "INFERENCE_NUM_THREADS": cores(),
-            "ENABLE_CPU_PINNING": False,  # the cores also decode scans and answer requests
-        }
-        self._compiled = core().compile_model(graph, "CPU", options)
-        self._own = threading.local()
+        """Returns at once, so that the first scan is decoded while the graph is compiled."""
+        compiler = ThreadPoolExecutor(1)
+        self._requests = compiler.submit(_requests, graph)
+        compiler.shutdown(wait=False)
 
     def __call__(self, image: np.ndarray) -> list[np.ndarray]:
-        if not hasattr(self._own, "request"):
-            self._own.request = self._compiled.create_infer_request()
-        outputs = self._own.request.infer(np.ascontiguousarray(image), share_inputs=True)
-        return list(outputs.to_tuple())
+        idle = self._requests.result()
+        request = idle.get()
+        try:
+            # Copied both ways: to free a shared array, OpenVINO's threads would need Python's lock.
+            return list(request.infer(image, share_inputs=False, share_outputs=False).to_tuple())
+        finally:
+            idle.put(request)
+
+
+def _requests(graph: ov.Model) -> queue.SimpleQueue[ov.InferRequest]:
+    options = {
+        # Left to itself, it takes bfloat16 where the CPU has it, which no export has checked.
+        "INFERENCE_PRECISION_HINT": "f32",
+        "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,
+        "NUM_STREAMS": cores(),
+        "INFERENCE_NUM_THREADS": cores(),
+        "ENABLE_CPU_PINNING": False,  # the cores also decode scans and answer requests
+    }
+    compiled = core().compile_model(graph, "CPU", options)
+    idle: queue.SimpleQueue[ov.InferRequest] = queue.SimpleQueue()
+    for _ in range(cores()):
+        idle.put(compiled.create_infer_request())
+    return idle
 
 
 def in_parallel(function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
-    return list(_pool().map(function, items))
+    pool, owner = _pool()
+    if owner != os.getpid():  # its threads, and OpenVINO's, were left behind
+        raise RuntimeError("a fast model does not survive a fork: start processes with 'spawn'")
+    return list(pool.map(function, items))
 
 
 @cache
@@ -52,5 +69,5 @@ def core() -> Any:
 
 
 @cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(cores())
+def _pool() -> tuple[ThreadPoolExecutor, int]:
+    return ThreadPoolExecutor(cores()), os.getpid()

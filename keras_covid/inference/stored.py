@@ -61,9 +61,12 @@ class RunModel(SignatureModel):
 class ExportedModel(SignatureModel):
     """Runs the stored graph in a session, as TF Serving does, without rebuilding it in Python."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, optimise: bool = True) -> None:
+        """Optimising takes seconds for each signature, which one call does not earn back."""
         self.card = ModelCard.load(folder / EXPORT_EXTRAS)
-        self.session = tf.compat.v1.Session(graph=tf.Graph())
+        options = tf.compat.v1.ConfigProto()
+        options.graph_options.rewrite_options.disable_meta_optimizer = not optimise
+        self.session = tf.compat.v1.Session(graph=tf.Graph(), config=options)
         try:
             stored = tf.compat.v1.saved_model.load(self.session, ["serve"], str(folder))
         except (OSError, ValueError, RuntimeError, DecodeError, tf.errors.OpError) as error:

@@ -39,12 +39,11 @@ def listing(data: DataConfig) -> str:
 
 
 def weights_state(choices: dict[str, Any]) -> str:
-    """Changes when a local file of first weights does."""
-    weights = choices["model"].get("weights", "imagenet")
-    if weights in ("imagenet", "none"):
-        return ""
-    path = Path(weights).expanduser()
-    return digest([file_state(str(each)) for each in (path, *sorted(path.glob("*")))])
+    """Changes when a local file of first weights does, or the teacher."""
+    sources = (choices["model"].get("weights"), choices["training"].get("teacher"))
+    paths = [Path(each).expanduser() for each in sources if each not in (None, "imagenet", "none")]
+    files = [each for path in paths for each in (path, *sorted(path.glob("*")))]
+    return digest([file_state(str(each)) for each in files])
 
 
 def ingest(out: Path, data: DataConfig, files: str = "") -> Examples:

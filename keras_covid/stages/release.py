@@ -13,7 +13,8 @@ from keras_covid.evaluation.class_map import map_classes
 from keras_covid.evaluation.held_out import hold_out
 from keras_covid.evaluation.scoring import Scorer, Slices
 from keras_covid.evaluation.stress import CHANGES
-from keras_covid.inference.card import CARD, FAST, ModelCard, export_versions, find_model
+from keras_covid.inference.card import CARD, ModelCard, export_versions, find_model
+from keras_covid.inference.fast_card import FAST
 from keras_covid.stages.artifacts import Artifact, Blessing, Candidate, Examples, Export, Pushed
 from keras_covid.stages.config import Bar
 
@@ -91,8 +92,8 @@ def _scores(run: Path, slices: Slices, stress_slices: int) -> dict[str, float]:
     return scores
 
 
-def validate(out: Path, candidate: Candidate, int8_data: str | None) -> Export:
-    """Exports, and runs every signature as a server would."""
+def validate(out: Path, candidate: Candidate, int8_data: str | None = None) -> Export:
+    """Exports, and runs every signature as a server would. Given the data, as `export --int8`."""
     storage.remove(out)
     with storage.atomic(out) as partial:
         difference = write_checked(candidate.run, partial, bool(int8_data), int8_data)

@@ -1,5 +1,6 @@
 """A run's whole configuration: a recipe, with the user's choices laid over it."""
 
+import hashlib
 import math
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -103,6 +104,13 @@ class RunConfig(Settings):
                 ),
             }
         )
+
+    def teacher_digest(self) -> str | None:
+        """Changes with the teacher's weights, which its card reflects, but not with its place."""
+        if not self.training.teacher:
+            return None
+        card = ModelCard.load(Path(self.training.teacher))
+        return hashlib.sha256(card.model_dump_json().encode()).hexdigest()
 
     def as_dict(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_none=True)

@@ -82,6 +82,8 @@ class RunFolder:
 def _state(config: RunConfig, data: SplitCorpus) -> dict[str, Any]:
     state = {"format_version": FORMAT_VERSION, "data_digest": data.digest(), **config.as_dict()}
     state["data"]["path"] = config.data.whole_path  # `evaluate` may run in another folder
+    if teacher := config.teacher_digest():
+        state["training"]["teacher"] = teacher  # a path could come to hold another run
     return state
 
 

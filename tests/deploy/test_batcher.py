@@ -25,7 +25,7 @@ class Held:
 
 @pytest.fixture
 def busy():
-    model, queue = Held(), batcher.Batcher(lambda rows: None)
+    model, queue = Held(), batcher.Batcher(lambda rows: None, workers=1)
 
     def submit(values):
         return queue.submit(model, "double", {"x": np.array(values)})

@@ -15,8 +15,9 @@ from keras_covid.deploy.conversion import converted
 from keras_covid.deploy.quantisation import candidates
 from keras_covid.errors import ExportError, UserError
 from keras_covid.evaluation.scoring import Scorer
-from keras_covid.inference import fast
-from keras_covid.inference.card import EXPORT_EXTRAS, FAST, FastCard
+from keras_covid.inference import fast, fast_card
+from keras_covid.inference.card import EXPORT_EXTRAS
+from keras_covid.inference.fast_card import FAST, FastCard
 from keras_covid.inference.model import Slice
 from keras_covid.inference.runtime import Compiled, ov
 from keras_covid.inference.wire import pack
@@ -51,6 +52,7 @@ class Watched:
         # The telemetry stays quiet by itself where it sees that it is in CI.
         kept = {name: os.environ[name] for name in ("PATH", "KERAS_COVID_CACHE")}
         own = {"HOME": self.home, "PYTHONPATH": folder, "WATCH_LOG": self.log}
+        own["MPLCONFIGDIR"] = folder / "fonts"  # NNCF imports Matplotlib, which lists them
         self.env = kept | {name: str(path) for name, path in own.items()}
 
     def seen(self):
@@ -96,7 +98,9 @@ def test_it_is_quantised_checked_in_every_window_and_names_no_one(int8):
     card = FastCard.load(int8 / FAST)
     assert card.runtime == "openvino-int8"
     assert list(card.agreement) == ["own window", "narrow window", "wide window", "dark window"]
-    assert all(each.labels >= 0.99 and 0 < each.difference < 0.01 for each in card.agreement.values())
+    assert all(
+        each.labels >= 0.99 and 0 < each.difference < 0.01 for each in card.agreement.values()
+    )
     assert 'element_type="i8"' in (int8 / FAST / "network.xml").read_text()
     for file in (int8 / FAST).iterdir():
         assert PLANTED_NAME.encode() not in file.read_bytes()
@@ -157,6 +161,19 @@ def test_a_damaged_fast_model_is_named(int8, tmp_path):
     os.truncate(tmp_path / FAST / "network.bin", 1000)
     with pytest.raises(UserError, match="fast: damaged"):
         keras_covid.load(tmp_path)
+
+
+@pytest.mark.parametrize(("there", "here"), [(a, b) for a in (False, True) for b in (False, True)])
+def test_a_check_on_exact_sums_does_not_hold_where_they_saturate(
+    there, here, tmp_path, monkeypatch
+):
+    card = FastCard(
+        runtime="openvino-int8", quantised="", agreement={}, saturating=there, versions={}
+    )
+    (tmp_path / FAST).mkdir(parents=True)
+    (tmp_path / FAST / "card.json").write_text(card.model_dump_json())
+    monkeypatch.setattr(fast_card, "saturating", lambda: here)
+    assert fast_card.has_fast_model(tmp_path) == ((there, here) != (False, True))
 
 
 def test_what_does_not_agree_is_not_published(small_run, tmp_path, monkeypatch):

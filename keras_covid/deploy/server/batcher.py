@@ -13,6 +13,7 @@ from keras_covid.inference.model import Model
 from keras_covid.inference.wire import Arrays
 
 BATCH_ROWS = 16
+WORKERS = 2  # with one, cores would idle while the last rows of a batch finish
 QUEUE_ROWS = 2048
 QUEUE_BYTES = 2**30
 
@@ -35,13 +36,14 @@ class Piece:
 
 
 class Batcher:
-    """Nothing waits for company: a batch is whatever gathered while the last one ran."""
+    """Nothing waits for company: a batch is whatever gathered while the workers were busy."""
 
-    def __init__(self, observe_rows: Callable[[float], None]) -> None:
+    def __init__(self, observe_rows: Callable[[float], None], workers: int = WORKERS) -> None:
         self._queue: list[Piece] = []
         self._changed = threading.Condition()
         self._observe_rows = observe_rows
-        threading.Thread(target=self._work, daemon=True).start()
+        for _ in range(workers):
+            threading.Thread(target=self._work, daemon=True).start()
 
     @property
     def waiting(self) -> int:
@@ -59,7 +61,7 @@ class Batcher:
             if sum(p.rows for p in queue) > QUEUE_ROWS or sum(p.bytes for p in queue) > QUEUE_BYTES:
                 raise StatusError(StatusCode.UNAVAILABLE, "the queue is full")
             self._queue = queue
-            self._changed.notify()
+            self._changed.notify_all()
         return [piece.result for piece in pieces]
 
     def _work(self) -> None:

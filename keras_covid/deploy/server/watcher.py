@@ -11,7 +11,8 @@ import numpy as np
 from keras_covid.deploy.server.fast import FastExport
 from keras_covid.deploy.warm_up import read_warm_up
 from keras_covid.errors import UserError
-from keras_covid.inference.card import FAST, export_versions
+from keras_covid.inference.card import export_versions
+from keras_covid.inference.fast_card import has_fast_model
 from keras_covid.inference.stored import ExportedModel
 
 log = logging.getLogger(__name__)
@@ -69,7 +70,7 @@ class Watcher:
 
 
 def _warmed(folder: Path) -> ExportedModel:
-    model = FastExport(folder) if (folder / FAST).is_dir() else ExportedModel(folder)
+    model = FastExport(folder) if has_fast_model(folder) else ExportedModel(folder)
     for signature, inputs in read_warm_up(folder):
         if signature.startswith("gradcam"):  # seldom called, and half of the time that a swap takes
             continue
