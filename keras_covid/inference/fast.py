@@ -13,6 +13,7 @@ from keras_covid.inference.model import Model, Slice
 from keras_covid.inference.runtime import Compiled, core, in_parallel
 from keras_covid.inference.wire import Arrays
 from keras_covid.layers.window import windowed
+from keras_covid.threads import cores
 
 GRAPHS = ("network", "survey", "anatomy")
 MAX_KEPT_BYTES = 2**28  # of a scan's crops; past it, they are made again when they are needed
@@ -36,6 +37,7 @@ class FastGraphs:
 class FastModel(Model):
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.surveys_at_once = cores()  # a lone image keeps only one of them busy
         self.card = ModelCard.load(folder / EXPORT_EXTRAS)
         self.runtime = FastCard.load(folder / FAST).runtime
         self.graphs = FastGraphs(folder / FAST)

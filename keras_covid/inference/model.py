@@ -26,6 +26,7 @@ class Model(ABC):
 
     card: ModelCard
     runtime: str
+    surveys_at_once = 1
 
     @abstractmethod
     def survey(self, pixels: np.ndarray, hounsfield: bool) -> tuple[list[Slice], np.ndarray]:

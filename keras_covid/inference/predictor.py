@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
@@ -67,7 +69,8 @@ class Predictor:
         """If a server drops its version half-way, these scans start again on the next one."""
         try:
             model = self.model = self.model.current()
-            screened = [_screen(e, model) if isinstance(e, Scan) else e for e in waiting]
+            with ThreadPoolExecutor(model.surveys_at_once) as pool:
+                screened = list(pool.map(partial(_screen, model), waiting))
             accepted = [each for each in screened if isinstance(each, _Accepted)]
             rows = model.classify([one for each in accepted for one in each.slices])
         except UserError as error:  # only a server raises it
@@ -128,7 +131,9 @@ def _batches(scans: Iterable[Scan | LeftOut]) -> Iterator[list[Scan | LeftOut]]:
         yield waiting
 
 
-def _screen(scan: Scan, model: Model) -> _Accepted | LeftOut:
+def _screen(model: Model, scan: Scan | LeftOut) -> _Accepted | LeftOut:
+    if isinstance(scan, LeftOut):
+        return scan
     slices, shares = model.survey(scan.pixels, scan.hounsfield)
     try:
         require_chest_ct(scan, shares, model)
