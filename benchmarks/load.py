@@ -35,6 +35,7 @@ from keras_covid.inference.model import Slice  # noqa: E402
 from keras_covid.inference.wire import pack  # noqa: E402
 
 SLICES = [phantom_scan(COVIDX_CLASSES[n % 3], n, 1, (512, 768)[n % 2])[0][0] for n in range(16)]
+TOLERANCE = 0.02  # of a log-probability; int8 turns a difference in the last bit into up to 0.01
 Outcome = tuple[str, float, int]  # what became of a request, its seconds, and the version
 
 
@@ -52,7 +53,7 @@ def client(address: str, seed: int, expected: np.ndarray, until: float) -> list[
             outcomes.append(("refused" if refused else "lost", 0, 0))
             continue
         distances = np.abs(np.log(arrays(reply.outputs)["probabilities"] / expected)).max(axis=1)
-        kind = "right" if distances.argmin() == index and distances[index] < 1e-3 else "crossed"
+        kind = "right" if distances.argmin() == index and distances[index] < TOLERANCE else "crossed"
         outcomes.append((kind, time.monotonic() - started, reply.model_spec.version.value))
     return outcomes
 

@@ -32,7 +32,7 @@ class Mock:
         if version not in self.loaded:
             context.abort(grpc.StatusCode.NOT_FOUND, "unloaded")
         if spec.signature_name == "describe":
-            outputs = {"card": [self.card.model_dump_json()]}
+            outputs = {"card": [self.card.model_dump_json()], "runtime": ["tensorflow"]}
         else:
             rows = len(request.inputs["pixels"].string_val)
             outputs = {"probabilities": np.eye(3, dtype="float32")[[version] * rows]}

@@ -265,7 +265,8 @@ def test_versions_swap_under_load_and_a_broken_one_changes_nothing(kind, small_e
         assert set(versions) == {1, 2}
         if kind != "embedded":
             return
-        assert rest(server, "/healthz") == (200, {"status": "ok", "version": 1})
+        health = {"status": "ok", "version": 1, "runtime": "tensorflow"}
+        assert rest(server, "/healthz") == (200, health)
         answered = 'request_seconds_count{code="OK",protocol="grpc"} '
         assert float(rest(server, "/metrics")[1].split(answered)[1].split()[0]) >= len(versions)
         request = predict_pb2.PredictRequest(model_spec={"name": NAME})

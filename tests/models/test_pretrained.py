@@ -57,6 +57,16 @@ def test_a_pretrained_backbone_matches_keras_hubs_on_a_grey_image(name, cnn, vgg
     assert_allclose(ours, expected, atol=2e-3 * expected.max())
 
 
+def test_the_student_starts_from_the_first_blocks_of_resnet18():
+    try:
+        small, whole = (keras_covid.build_model(f"resnet{n}", image_size=32) for n in (10, 18))
+    except UserError as error:
+        pytest.skip(str(error))
+    name = "backbone_layer4_0_conv2"
+    assert_allclose(small.get_layer(name).kernel, whole.get_layer(name).kernel)
+    assert small.count_params() < whole.count_params() / 2
+
+
 def test_a_failed_download_names_the_ways_out(monkeypatch):
     def offline(*arguments):
         raise ConnectionError

@@ -36,14 +36,14 @@ def test_each_file_plans_the_runs_of_its_header_and_runs_at_toy_size(
     title = min(configs, key=lambda title: hasattr(configs[title].model, "cnn"))
     toy = {"width": 16, "num_layers": 1, "image_size": 32, "weights": "none", "epochs": 1}
     toy |= {"batch_size": 72, "accumulate": 1}
-    toy |= {"cnn": "resnet18"} if hasattr(configs[title].model, "cnn") else {}
+    toy |= {"cnn": "resnet10"} if hasattr(configs[title].model, "cnn") else {}
     choices = laid_over(choices, toy)
     choices["experiment"] = (
         {"rows": {title: design.rows[title]}}
         if design.rows
         else {
             "grid": {
-                name: ["resnet18"] if name == "cnn" else v[:1] for name, v in design.grid.items()
+                name: ["resnet10"] if name == "cnn" else v[:1] for name, v in design.grid.items()
             }
         }
     )
@@ -80,7 +80,7 @@ def test_a_grid_resumes_and_prints_a_matrix(phantoms, tmp_path, monkeypatch, cap
 
 def test_ablations_start_from_the_same_weights():
     def first_weights(**options):
-        model = {"name": "fcf_res", "cnn": "resnet18", "width": 16} | options
+        model = {"name": "fcf_res", "cnn": "resnet10", "width": 16} | options
         network = job.new_network(tiny_config("unused", model=model))
         return {weight.path: weight.numpy() for weight in network.weights}
 

@@ -33,12 +33,10 @@ class FastExport(ExportedModel):
         for spec in specs:
             if not spec.shape.is_compatible_with(inputs[spec.name].shape):
                 raise ValueError(f"{spec.name} must have the shape {spec.shape}")
-
-        def one(row: tuple[np.ndarray, ...]) -> np.ndarray:
-            return self.graphs.classify(read(*map(tf.constant, row)).numpy())
-
+        # All are read first, so that a bad row fails its batch before any is classified.
         rows = zip(*(inputs[spec.name] for spec in specs), strict=True)
-        return {"probabilities": np.array(in_parallel(one, rows))}
+        images = [read(*map(tf.constant, row)).numpy() for row in rows]
+        return {"probabilities": np.array(in_parallel(self.graphs.classify, images))}
 
 
 def _reader(function: Callable[..., tf.Tensor], *specs: tf.TensorSpec) -> Callable[..., tf.Tensor]:
