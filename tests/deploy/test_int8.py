@@ -133,6 +133,16 @@ def test_its_preprocessing_is_the_stored_models(int8, model, monkeypatch):
     assert_allclose(own.classify(uncropped), own.classify(slices))
 
 
+@pytest.mark.parametrize("shape", [(1, 1), (2, 300), (31, 33), (700, 90)])
+def test_slices_of_any_shape_and_layout_in_memory_are_seen_as_by_tensorflow(int8, model, shape):
+    own, pixels = keras_covid.load(int8).model, volume(slices=1, size=720)
+    rows, columns = (np.linspace(0, 700, side).astype(int) for side in shape)
+    pixels = np.asfortranarray(pixels[:, rows][:, :, columns])[:, ::-1]
+    (one,), _ = own.survey(pixels, hounsfield=True)
+    crop = model.model.classifier.get_layer("body_crop")(windowed(pixels, True)[..., None])
+    assert_allclose(one.crop, crop, atol=1e-4)
+
+
 def test_serve_uses_it_says_so_and_refuses_what_the_saved_model_does(int8, inputs, watched):
     local, pixels = keras_covid.load(int8), volume(slices=2)
     images = windowed(pixels, hounsfield=True)[..., None]
