@@ -86,7 +86,7 @@ def _seen(
     corpus: Corpus, cohort: Cohort, chosen: np.ndarray, wanted: int, unrelated_ids: bool
 ) -> list[tuple[np.ndarray, str, str]]:
     """Which items are ruled out, why, and what the user can do. One slice rules out its patient."""
-    # Validation patients chose the epoch and the thresholds, so they are no test either.
+    # Validation patients set the temperature and the thresholds, so they are no test either.
     barred = (TRAIN, VAL) if wanted == TEST else (TRAIN,)
     groups, store = corpus.people.groups, corpus.store
     cleared = np.isin(cohort.splits_of(store), (wanted, TEST))  # checked when the run was split
