@@ -53,7 +53,9 @@ def client(address: str, seed: int, expected: np.ndarray, until: float) -> list[
             outcomes.append(("refused" if refused else "lost", 0, 0))
             continue
         distances = np.abs(np.log(arrays(reply.outputs)["probabilities"] / expected)).max(axis=1)
-        kind = "right" if distances.argmin() == index and distances[index] < TOLERANCE else "crossed"
+        kind = (
+            "right" if distances.argmin() == index and distances[index] < TOLERANCE else "crossed"
+        )
         outcomes.append((kind, time.monotonic() - started, reply.model_spec.version.value))
     return outcomes
 
