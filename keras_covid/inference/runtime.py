@@ -3,6 +3,7 @@
 import os
 import queue
 import sys
+import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -19,6 +20,7 @@ import openvino as ov
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
+_starting = threading.Lock()
 
 
 class Compiled:
@@ -34,7 +36,6 @@ class Compiled:
         idle = self._requests.result()
         request = idle.get()
         try:
-            # Copied both ways: to free a shared array, OpenVINO's threads would need Python's lock.
             return list(request.infer(image, share_inputs=False, share_outputs=False).to_tuple())
         finally:
             idle.put(request)
@@ -65,7 +66,12 @@ def in_parallel(function: Callable[[Item], Outcome], items: Iterable[Item]) -> l
 
 @cache
 def core() -> Any:
-    return ov.Core()
+    """Its bindings can deadlock if two threads are the first to convert an array, so one is."""
+    with _starting:
+        own, value = ov.Core(), ov.opset13.parameter([-1], np.float32)
+        tiny = own.compile_model(ov.Model([ov.opset13.relu(value)], [value]), "CPU")
+        tiny.create_infer_request().infer(np.zeros(1, np.float32)).to_tuple()
+    return own
 
 
 @cache
