@@ -4,7 +4,7 @@ INSTALLED := .venv/.installed
 DEV_INSTALLED := .venv/.dev-installed
 PYTORCH := .venv-pytorch
 
-.PHONY: install demo lint test bench
+.PHONY: install demo lint check test bench
 
 install: $(INSTALLED)
 
@@ -25,6 +25,9 @@ lint: $(DEV_INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+check: lint
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m "not slow"
 
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup

@@ -29,10 +29,10 @@ start_tensorflow()
 
 from tensorflow_serving.apis import prediction_service_pb2_grpc  # noqa: E402
 
-from keras_covid.deploy.loading import open_model  # noqa: E402
-from keras_covid.deploy.protos import DEFAULT_NAME, arrays, predict_request  # noqa: E402
-from keras_covid.inference.model import Slice  # noqa: E402
-from keras_covid.inference.wire import pack  # noqa: E402
+from keras_covid.runtimes.classifier import Slice  # noqa: E402
+from keras_covid.runtimes.opening import open_classifier  # noqa: E402
+from keras_covid.runtimes.protos import DEFAULT_NAME, arrays, predict_request  # noqa: E402
+from keras_covid.runtimes.signatures import pack  # noqa: E402
 
 SLICES = [phantom_scan(COVIDX_CLASSES[n % 3], n, 1, (512, 768)[n % 2])[0][0] for n in range(16)]
 TOLERANCE = 0.02  # of a log-probability; int8 turns a difference in the last bit into up to 0.01
@@ -44,7 +44,7 @@ def client(address: str, seed: int, expected: np.ndarray, until: float) -> list[
     rng, outcomes = np.random.default_rng(seed), list[Outcome]()
     while (started := time.monotonic()) < until:
         index, malformed = rng.integers(len(SLICES)), rng.random() < 0.1
-        signature, inputs = pack([SLICES[index]], hounsfield=True)
+        signature, inputs = pack([Slice(SLICES[index], hounsfield=True)])
         inputs["shape"] += malformed  # this shows only once its batch is running
         try:
             reply = stub.Predict(predict_request(DEFAULT_NAME, signature, inputs), timeout=60)
@@ -66,7 +66,7 @@ def resident_mib(pid: int) -> int:
 
 def in_process(export: Path) -> tuple[np.ndarray, float]:
     """The right answers, and slices a second without a server."""
-    model, slices = open_model(export), [Slice(each, hounsfield=True) for each in SLICES]
+    model, slices = open_classifier(export), [Slice(each, hounsfield=True) for each in SLICES]
     expected, started = model.classify(slices), time.monotonic()
     for _ in range(6):
         model.classify(slices)

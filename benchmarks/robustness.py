@@ -1,6 +1,6 @@
 """How the runs of one recipe hold up in other windows, at another hospital, and on whole scans.
 
-    python benchmarks/robustness.py RUN... --outside FOLDER [--series FOLDER]
+    python -m benchmarks.robustness RUN... --outside FOLDER [--series FOLDER]
 
 The runs are seeds on one data set, and all of its test slices are scored in each window.
 `--outside` has the class folders `covid` and `non_covid`. `--series` has a folder of DICOM scans
@@ -14,14 +14,14 @@ from pathlib import Path
 from sklearn.metrics import roc_auc_score
 from tabulate import tabulate
 
+from benchmarks.lungs import P002_INFECTED
 from keras_covid.backend import start_tensorflow
 from keras_covid.data.config import DataConfig
 from keras_covid.evaluation.intervals import Interval
 from keras_covid.evaluation.repeats import over_seeds
 from keras_covid.evaluation.stress import WINDOWS
-from keras_covid.inference.card import trained_on
+from keras_covid.runs.folders import trained_on
 
-P002_INFECTED = (*range(25, 49), *range(67, 111))  # its makers' labels, counted from 1
 SHOWN = ("balanced_accuracy", "auc", "confidence", "ece", "coverage", "answered_accuracy")
 
 
@@ -52,16 +52,17 @@ def main() -> None:
     from keras_covid.evaluation.assessment import assess
     from keras_covid.evaluation.class_map import map_classes
     from keras_covid.evaluation.held_out import hold_out
-    from keras_covid.evaluation.scoring import Scorer, Slices
+    from keras_covid.evaluation.slices import Slices
+    from keras_covid.runtimes.opening import open_classifier
 
     sources = (trained_on(options.runs[0]), DataConfig(path=options.outside))
     own, outside = (Slices.of(hold_out(data, options.runs)) for data in sources)
     found = defaultdict(list)
     for run in options.runs:
-        scorer = Scorer(run)
+        classifier = open_classifier(run)
         for slices, count in ((own, len(own.items)), (outside, 0)):
-            classes = map_classes(slices.held.corpus.classes, scorer.card.classes, {})
-            result = assess(run, scorer, slices, classes, WINDOWS, count)
+            classes = map_classes(slices.held.corpus.classes, classifier.card.classes, {})
+            result = assess(classifier, slices, classes, WINDOWS, count)
             for name, measures in (result.stress or {"outside": result.levels["slice"]}).items():
                 found[name].append(measures)
                 scores = [round(float(measures.overall[key].values[0]), 3) for key in SHOWN]

@@ -21,7 +21,9 @@ def run(options: argparse.Namespace) -> None:
     from keras_covid.data.audit import audit
     from keras_covid.data.config import DataConfig
 
-    found = audit(DataConfig.parse(given(options, "path", "hu_offset", "stack"), "options"))
+    found = audit(
+        DataConfig.parse(given(options, "path", "hu_offset", "stack", "finder"), "options")
+    )
     print(json.dumps(found) if options.json else "\n".join(_lines(found)))
 
 

@@ -13,9 +13,11 @@ from keras_covid.errors import ExportError, RefusedError, TrainingError, UserErr
 COMMANDS = {
     "audit": "check a data set for leaks and shortcuts",
     "train": "train a network, or resume its training",
+    "train-finder": "train a lung finder on your own masks",
     "tune": "search for a network's best options",
     "experiment": "compare variants of a network over seeds or folds",
-    "evaluate": "score runs on unseen patients, and write a report",
+    "evaluate": "score models on unseen patients, and write a report",
+    "segment": "find the lungs and their lesions",
     "predict": "classify slices and scans",
     "explain": "draw heat maps of what a model saw",
     "export": "write a run's model as a SavedModel for TF Serving",
@@ -45,7 +47,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, purpose in COMMANDS.items():
-        module = importlib.import_module(f"keras_covid.{name}")
+        module = importlib.import_module(f"keras_covid.{name.replace('-', '_')}")
         command = commands.add_parser(name, help=purpose, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(command=module.run)

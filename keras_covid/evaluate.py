@@ -1,6 +1,6 @@
-"""Scores runs on patients that they have not seen: metrics.json, predictions.csv and report.html.
+"""Scores models on patients that they have not seen: metrics.json, predictions.csv and report.html.
 
-With several runs, the report compares the others with the first.
+With several models, the report compares the others with the first.
 """
 
 import argparse
@@ -10,13 +10,13 @@ from typing import Any
 
 from keras_covid import cli
 from keras_covid.errors import UserError
-from keras_covid.options import add_reading_options, given
+from keras_covid.options import MODEL_HELP, add_data_options, add_server_options, connection, given
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("runs", nargs="+", type=Path, metavar="RUN", help="a finished run's folder")
-    add("--data", dest="path", metavar="PATH", help="default: the first run's test patients")
+    add("models", nargs="+", metavar="MODEL", help=MODEL_HELP)
+    add("--data", dest="path", metavar="PATH", help="default: the first model's test patients")
     add("--out", required=True, type=Path, metavar="DIR")
     add(
         "--map",
@@ -37,31 +37,51 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     switch: Any = {"action": "store_true", "default": None}
     add("--skip-seen", **switch, help="leave out patients that a run has seen, instead of refusing")
     add("--unrelated-ids", **switch, help="patient IDs shared with training are other people's")
-    add("--skip-unreadable", **switch, help="go on without such files")
-    add_reading_options(parser)
+    add(
+        "--run",
+        action="append",
+        default=[],
+        type=Path,
+        help="the run that an export was made from, if it has moved",
+    )
+    add_data_options(parser)
+    add_server_options(parser)
 
 
 def run(options: argparse.Namespace) -> None:
     from keras_covid.backend import start_tensorflow
     from keras_covid.data.config import DataConfig
     from keras_covid.evaluation.config import EvaluationConfig
-    from keras_covid.inference.card import ModelCard, trained_on
+    from keras_covid.runs.card import ModelCard
+    from keras_covid.runs.folders import remember_run, trained_on
+    from keras_covid.runtimes.opening import open_classifier
 
-    for each in options.runs:
-        ModelCard.load(each)  # a mistake shows before TensorFlow has loaded
     if wrong := [each for each in options.map if "=" not in each]:
         raise UserError(f"--map {wrong[0]}: write DATA=MODEL, as in CT-1=covid")
     chosen = given(options, "split", "sensitivity", "stress_slices", "skip_seen", "unrelated_ids")
     class_map = dict(each.rsplit("=", 1) for each in options.map)
     config = EvaluationConfig.parse(chosen | {"class_map": class_map}, "options")
-    own, reading = trained_on(options.runs[0]), ("path", "hu_offset", "stack", "skip_unreadable")
-    same = options.path is None or DataConfig(path=options.path).whole_path == own.path
-    values = (own.model_dump() if same else {}) | given(options, *reading)
-    data = DataConfig.parse(values, "options")
-    start_tensorflow()
+    models = [open_classifier(e, start_tensorflow, **connection(options)) for e in options.models]
+    for named in options.run:
+        if ModelCard.load(named) not in [each.card for each in models]:
+            raise UserError(f"{named}: is not the run that the model was made from")
+        remember_run(named)
+    values: dict[str, Any] = {}
+    if first := models[0].run:
+        own = trained_on(first)
+        if options.path is None or DataConfig(path=options.path).whole_path == own.path:
+            values = own.model_dump()
+    elif options.path is None:
+        raise UserError(
+            f"{options.models[0]}: only its run knows its test patients; give that as --run, "
+            "or other patients as --data"
+        )
+    reading = ("path", "hu_offset", "stack", "finder", "skip_unreadable", "keep_refused")
+    data = DataConfig.parse(values | given(options, *reading), "options")
+    start_tensorflow()  # heat maps need it under any runtime
     from keras_covid.evaluation.job import REPORT, evaluate
 
-    print("\n".join(_lines(evaluate(options.runs, data, options.out, config))))
+    print("\n".join(_lines(evaluate(models, data, options.out, config))))
     print(f"Report: {options.out / REPORT}")
 
 
@@ -73,12 +93,16 @@ def _lines(metrics: dict[str, Any]) -> Iterator[str]:
 
     names = ("balanced_accuracy", "auc", "ece")
     rows = [
-        [f"{number}. {each['model']['name']}", level, each[level]["count"]]
+        [
+            f"{number}. {each['model']['name']} ({each['model']['runtime']})",
+            level,
+            each[level]["count"],
+        ]
         + [shown(**each[level][name]) for name in names]
         for number, each in enumerate([metrics, *metrics["comparison"]], start=1)
         for level in ("slice", "patient")
     ]
-    yield tabulate(rows, ["run", "by", "count", "balanced accuracy", "AUC", "ECE"]) + "\n"
+    yield tabulate(rows, ["model", "by", "count", "balanced accuracy", "AUC", "ECE"]) + "\n"
     yield from (f"{each['kind']}: {each['text']}" for each in metrics["caveats"])
 
 

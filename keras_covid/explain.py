@@ -8,41 +8,38 @@ from pathlib import Path
 
 from keras_covid import cli
 from keras_covid.errors import UserError
-from keras_covid.options import add_reading_options
+from keras_covid.options import MODEL_HELP, add_reading_options, add_server_options, connection
 
 METHODS = ("gradcam", "gradcam++", "scorecam")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("run", type=Path, metavar="RUN", help="a finished run's folder")
+    add("model", metavar="MODEL", help=MODEL_HELP)
     add("inputs", nargs="+", metavar="INPUT", help="a file, folder or ZIP archive")
     add("--out", required=True, type=Path, metavar="DIR")
     add("--method", choices=(*METHODS, "all"), default="gradcam", help="default: gradcam")
     add("--class", dest="target", metavar="NAME", help="default: the likeliest disease")
     add("--slices", type=int, default=6, metavar="N", help="how many of a scan's; default: 6")
     add_reading_options(parser)
+    add_server_options(parser)
 
 
 def run(options: argparse.Namespace) -> int:
     from keras_covid.backend import start_tensorflow
-    from keras_covid.inference.card import ModelCard
+    from keras_covid.inference.predictor import Predictor
+    from keras_covid.runtimes.opening import open_classifier
 
-    classes = {name.casefold(): name for name in ModelCard.load(options.run).classes}
-    target = options.target and classes.get(options.target.casefold())
-    if options.target and not target:
-        raise UserError(f"--class {options.target}: the classes are {', '.join(classes.values())}")
     if not 1 <= options.slices <= 60:
         raise UserError(f"--slices {options.slices}: choose from 1 to 60")
-    start_tensorflow()
-    from keras_covid.evaluation.explanations import Explainer
-    from keras_covid.inference.predictor import Predictor
-    from keras_covid.inference.stored import RunModel
+    classifier = open_classifier(options.model, start_tensorflow, **connection(options))
+    start_tensorflow()  # heat maps need it under any runtime
+    from keras_covid.results.explanation import Explainer
 
-    model = RunModel(options.run)
     methods = METHODS if options.method == "all" else (options.method,)
-    results = Predictor(model).results(options.inputs, options.hu_offset, bool(options.stack))
-    explainer, statuses = Explainer(model, methods, target, options.slices), set()
+    explainer, statuses = Explainer(classifier, methods, options.target, options.slices), set()
+    predictor = Predictor(classifier, options.finder)
+    results = predictor.results(options.inputs, options.hu_offset, bool(options.stack))
     for folder, record in explainer.write(results, options.out):
         statuses.add(record["status"])
         outcome = f"{record['label']}, in {folder}" if folder else record["reason"]

@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+MODEL_HELP = "a run, an export, or grpc://HOST:PORT/NAME"
+
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -18,6 +20,26 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
         default=None,
         help="read the numbered pictures in each folder as one scan",
     )
+    parser.add_argument("--finder", metavar="DIR", help="a lung finder from train-finder")
+
+
+def add_data_options(parser: argparse.ArgumentParser) -> None:
+    switch: Any = {"action": "store_true", "default": None}
+    parser.add_argument("--skip-unreadable", **switch, help="go on without such files")
+    parser.add_argument("--keep-refused", **switch, help="use files that predict would refuse")
+    add_reading_options(parser)
+
+
+def add_server_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("for a server (grpcs:// is TLS)").add_argument
+    add("--timeout", type=float, metavar="SECONDS", help="for each call; default: 120")
+    add("--ca-cert", type=Path, metavar="PEM", help="who signed the server's certificate")
+    add("--client-cert", type=Path, metavar="PEM")
+    add("--client-key", type=Path, metavar="PEM")
+
+
+def connection(options: argparse.Namespace) -> dict[str, Any]:
+    return given(options, "timeout", "ca_cert", "client_cert", "client_key")
 
 
 def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
@@ -51,8 +73,7 @@ def add_training_options(
     add("--fold", type=int, metavar="K", help="hold out fold K of --folds, counted from 1")
     add("--folds", type=int, metavar="N", help="default: 5")
     add("--healthy-class", metavar="NAME", help="the class without disease, if its name hides that")
-    add("--skip-unreadable", action="store_true", default=None, help="train without such files")
-    add_reading_options(parser)
+    add_data_options(parser)
 
 
 def training_choices(options: argparse.Namespace, *own: str) -> dict[str, Any]:

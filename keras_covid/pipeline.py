@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from keras_covid.backend import start_tensorflow
-    from keras_covid.deploy.versions import roll_back
+    from keras_covid.exporting.versions import roll_back
     from keras_covid.stages.config import PipelineConfig
 
     config = PipelineConfig.read(options.file, **given(options, "data", "workspace", "base"))

@@ -13,8 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from keras_covid import cli
-from keras_covid.errors import UserError
-from keras_covid.options import add_reading_options, given
+from keras_covid.options import MODEL_HELP, add_reading_options, add_server_options, connection
 
 if TYPE_CHECKING:
     from keras_covid.inference.predictor import Result
@@ -24,7 +23,7 @@ Record = dict[str, Any]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a run, an export, or grpc://HOST:PORT/NAME")
+    parser.add_argument("model", metavar="MODEL", help=MODEL_HELP)
     parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a file, folder or ZIP archive")
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="a line of JSON for each scan")
@@ -37,35 +36,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="write a report and heat maps for each DICOM scan, under its patient's identity",
     )
     add_reading_options(parser)
-    server = parser.add_argument_group("for a server (grpcs:// is TLS)").add_argument
-    server("--timeout", type=float, metavar="SECONDS", help="for each call; default: 120")
-    server("--ca-cert", type=Path, metavar="PEM", help="who signed the server's certificate")
-    server("--client-cert", type=Path, metavar="PEM")
-    server("--client-key", type=Path, metavar="PEM")
+    add_server_options(parser)
 
 
 def run(options: argparse.Namespace) -> int:
-    from keras_covid.backend import start_tensorflow
-    from keras_covid.inference.card import find_model, is_address
-    from keras_covid.inference.fast_card import has_fast_model
-
-    # A mistake shows before TensorFlow has loaded.
-    fast = not is_address(options.model) and has_fast_model(find_model(Path(options.model))[0])
-    if options.dicom_out:
-        options.dicom_out.mkdir(parents=True, exist_ok=True)
-    if options.dicom_out or not fast:
-        start_tensorflow()
     from tabulate import tabulate
 
-    from keras_covid.deploy.loading import load
+    from keras_covid.backend import start_tensorflow
+    from keras_covid.inference.predictor import Predictor
     from keras_covid.progress import progress_bar
+    from keras_covid.runtimes.opening import open_classifier
     from keras_covid.storage import write_csv
 
-    connection = given(options, "timeout", "ca_cert", "client_cert", "client_key")
-    predictor = load(options.model, **connection)
+    classifier = open_classifier(options.model, start_tensorflow, **connection(options))
+    predictor = Predictor(classifier, options.finder)
+    if options.dicom_out:
+        options.dicom_out.mkdir(parents=True, exist_ok=True)
+        start_tensorflow()  # for heat maps
     card, statuses = predictor.card, set()
     if not options.json:  # where each record names it
-        log.info("Runtime: %s", predictor.model.runtime)
+        log.info("Runtime: %s", classifier.runtime)
     if card.synthetic:
         log.warning("This model was trained on synthetic phantoms: it knows nothing of real CT")
 
@@ -99,15 +89,15 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _to_dicom(result: "Result", out: Path) -> Record:
-    from keras_covid.deploy.dicom_results import write_dicom
+    from keras_covid.pacs.results import write_dicom
+    from keras_covid.pacs.sources import safe_reason
 
     assert result.scan
-    assert result.model
+    assert result.classifier
     try:
-        folder = write_dicom(result.record, result.scan, result.model, out)
-    except Exception as error:  # a header can hold anything, and a message might quote it
-        reason = str(error) if isinstance(error, UserError | OSError) else type(error).__name__
-        return {"dicom_out": None, "dicom_error": reason}
+        folder = write_dicom(result.record, result.scan, result.classifier, out)
+    except Exception as error:
+        return {"dicom_out": None, "dicom_error": safe_reason(error)}
     return {"dicom_out": folder and str(folder)}
 
 
@@ -115,7 +105,7 @@ def _rows(
     records: Iterable[Record], classes: Sequence[str], with_slices: bool
 ) -> Iterator[list[Any]]:
     for record in records:
-        if "reason" in record:
+        if "label" not in record:
             yield [
                 record["input"],
                 None,
@@ -146,6 +136,9 @@ def _note(record: Record) -> str:
         ]
         notes.append(f"lung in {sum(each['lung'] for each in slices)} of {len(slices)} slices")
         notes.append(f"most suspicious: {', '.join(worst)}")
+    notes.append(f"{record['lungs']['involvement']:.1%} of the lungs involved")
+    if "reason" in record:
+        notes.append(record["reason"])
     if "dicom_out" in record:
         folder, why = record["dicom_out"], record.get("dicom_error", "it is in no study")
         notes.append(f"DICOM in {folder}" if folder else f"no DICOM written: {why}")

@@ -28,7 +28,7 @@ def run(options: argparse.Namespace) -> None:
     import asyncio
 
     from keras_covid.backend import start_tensorflow
-    from keras_covid.inference.card import export_versions
+    from keras_covid.runs.folders import export_versions
 
     ports = (options.port, options.rest_port)
     if not all(0 <= port < 2**16 for port in ports):
@@ -40,7 +40,7 @@ def run(options: argparse.Namespace) -> None:
     if options.host not in ("127.0.0.1", "::1", "localhost"):
         log.warning("Anyone who can reach %s can call the model, unencrypted", options.host)
     start_tensorflow()
-    from keras_covid.deploy.server.running import serve
+    from keras_covid.server.running import serve
 
     asyncio.run(
         serve(options.base, options.name, options.host, ports, lambda line: print(line, flush=True))

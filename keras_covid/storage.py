@@ -5,10 +5,11 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
+import filelock
 import platformdirs
 
 from keras_covid.errors import UserError
@@ -48,6 +49,13 @@ def require_output_folder(path: Path, own_file: str) -> None:
         raise UserError(f"{path}: is a file; --out takes a folder")
     if path.is_dir() and not (path / own_file).exists() and any(path.glob("[!.]*")):
         raise UserError(f"{path}: holds other files; choose a new or empty folder for --out")
+
+
+def lock_or_refuse(folder: Path, cause: str) -> AbstractContextManager[Any]:
+    try:
+        return filelock.FileLock(folder / ".lock", blocking=False).acquire()
+    except filelock.Timeout:
+        raise UserError(f"{folder}: {cause}") from None
 
 
 def write_text(path: Path, text: str) -> None:

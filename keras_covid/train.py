@@ -9,7 +9,7 @@ from keras_covid import cli
 from keras_covid.options import add_training_options, training_choices
 
 if TYPE_CHECKING:
-    from keras_covid.inference.card import ModelCard
+    from keras_covid.runs.card import ModelCard
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -12,9 +12,9 @@ start_tensorflow()
 import tensorflow as tf
 
 import keras_covid
-import keras_covid.inference.runtime  # before KerasHub, which would load OpenVINO with telemetry
+import keras_covid.openvino.engine  # before KerasHub, which would load OpenVINO with telemetry
 from keras_covid.data.phantom import write_phantoms
-from keras_covid.deploy.saved_model import export
+from keras_covid.exporting.saved_model import export
 from tests.helpers import PLANTED_NAME, tiny_config, train_tiny
 
 tf.config.set_logical_device_configuration(
@@ -26,10 +26,15 @@ settings.load_profile("seeded")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Each process builds its own fixtures, so tests that need the trained `run` share one."""
+    """Each process builds its own fixtures, so tests that need the trained `run` share one.
+
+    Tests that need that run, an export or real data are slow.
+    """
     for item in items:
         group = "run" if "run" in item.fixturenames else item.path.stem
         item.add_marker(pytest.mark.xdist_group(group))
+        if {"run", "small_export", "real_data"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session", autouse=True)

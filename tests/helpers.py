@@ -6,6 +6,7 @@ import pydicom
 import tensorflow as tf
 from PIL import Image
 from pydicom import uid
+from scipy import ndimage
 
 from keras_covid.data.phantom import phantom_scan
 from keras_covid.layers.window import lung_window
@@ -48,6 +49,29 @@ def randomise(layer, seed=0, scale=0.3):
 def volume(label="covid", seed=0, slices=4, size=96):
     """Rows and columns differ in number, so that a transposition shows."""
     return phantom_scan(label, seed, slices, size)[0][:, 4:-4]
+
+
+def neck(slices=1, size=96):
+    """Slices in `volume`'s shape, with a body and a spine but no lung."""
+    pixels, _, lung = phantom_scan("normal", 0, slices, size)
+    return np.where(ndimage.binary_dilation(lung, np.ones((1, 5, 5))), 40, pixels)[:, 4:-4]
+
+
+def whole_chest(slices=40, size=128, lesion=0.0):
+    """Two ellipsoid lungs that end within the scan. The left one is the smaller, and has `lesion`.
+
+    Returns the pixels, and the masks of the right lung, the left lung and the lesion.
+    """
+    z, y, x = np.mgrid[-1 : 1 : slices * 1j, -1 : 1 : size * 1j, -1 : 1 : size * 1j]
+    right, left = (
+        ((x - centre) / width) ** 2 + (y / 0.45) ** 2 + (z / 0.85) ** 2 < 1
+        for centre, width in ((-0.4, 0.3), (0.42, 0.25))
+    )
+    opacity = left & ((x - 0.45) ** 2 + (y - 0.25) ** 2 + (z / 2) ** 2 < lesion**2)
+    spine, body = np.hypot(x, y - 0.45) < 0.08, np.hypot(x / 0.9, y / 0.68) < 1
+    pixels = np.select([opacity, right | left, spine, body], [-350, -850, 500, 40], -1000)
+    pixels = pixels + np.random.default_rng(0).normal(0, 10, x.shape)
+    return tuple(each[:, 4:-4] for each in (pixels.clip(-1024).astype("i2"), right, left, opacity))
 
 
 def write_png(path, hounsfield):

@@ -9,7 +9,7 @@ from tests.helpers import python, volume, write_png
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_help_loads_no_library(name):
-    result = python("-X", "importtime", "-m", f"keras_covid.{name}", "--help")
+    result = python("-X", "importtime", "-m", f"keras_covid.{name.replace('-', '_')}", "--help")
     assert result.stdout.startswith(f"usage: keras-covid {name}")
     assert "numpy" not in result.stderr
 
@@ -29,6 +29,8 @@ def test_help_loads_no_library(name):
         ("predict grpc://localhost scan.dcm", "write grpc://HOST:PORT/NAME"),
         ("evaluate . --out out", "not a finished run"),
         ("explain . scan.dcm --out out", "not a finished run"),
+        ("segment scan.dcm --out out --finder .", "holds no lung finder"),
+        ("train-finder --masks . --out out", "images: no such file"),
         ("serve .", "holds no numbered version"),
         ("pipeline absent.toml", "absent.toml: No such file"),
         ("audit --data absent", "absent: no such file or folder"),

@@ -18,7 +18,16 @@ from tabulate import tabulate
 from benchmarks.speed.contender import Contender
 from keras_covid.data.phantom import write_phantoms
 
-GROUPS = ("fcf_res", "trans_cnn", "scan", "command", "serve", "train_fcf_res", "train_trans_cnn")
+GROUPS = (
+    "fcf_res",
+    "trans_cnn",
+    "scan",
+    "command",
+    "serve",
+    "masks",
+    "train_fcf_res",
+    "train_trans_cnn",
+)
 TRAINING_BATCH = 8
 
 
@@ -95,6 +104,13 @@ class Bench:
             theirs = self.pytorch(group, series, self.options.out / "fcf_res.pt")
             pair = self.ours(group, self.export("fcf_res"), series), theirs
             self.compare({"DICOM folder, cold command": pair}, "scans")
+        elif group == "masks":
+            theirs = self.pytorch(group, series)
+            pairs = {
+                "DICOM folder to masks, warm": (self.ours(group, series), theirs),
+                "`segment`, cold, with all of its files": (self.ours("segment", series), theirs),
+            }
+            self.compare(pairs, "scans")
         elif group == "serve":
             base = self.export("fcf_res")
             pair = self.ours("served", base), self.ours("in_process", base)
@@ -118,7 +134,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--pytorch", required=True, help="a Python with requirements-pytorch.txt")
-    add("--series", type=Path, help="a folder with one DICOM series, for the two scan rows")
+    add("--series", type=Path, help="a folder with one DICOM series, for the rows on scans")
     add("--out", type=Path, default=Path("runs/bench"))
     add("--only", nargs="+", choices=GROUPS, default=GROUPS)
     add("--rounds", type=int, default=3)
@@ -129,7 +145,7 @@ def main() -> None:
     options.out.mkdir(parents=True, exist_ok=True)
     bench = Bench(options)
     for group in options.only:
-        if options.series or group not in ("scan", "command"):
+        if options.series or group not in ("scan", "command", "masks"):
             bench.measure(group)
     header = ["work", "ours", "the other", "ratio (range)", "shares of the peak"]
     print(tabulate(bench.rows, header, "github"))

@@ -4,6 +4,7 @@ import atexit
 import json
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -13,8 +14,8 @@ from benchmarks.speed.contender import Entry, compete
 from keras_covid.backend import start_tensorflow
 from keras_covid.data.phantom import phantom_scan
 from keras_covid.imaging.scan import Scan
-from keras_covid.inference.model import Slice
-from keras_covid.inference.wire import pack
+from keras_covid.runtimes.classifier import Slice
+from keras_covid.runtimes.signatures import pack
 
 CLIENTS = 8
 
@@ -32,7 +33,7 @@ def predict(export: str) -> Entry:
     def work() -> int:
         return sum(each["lung"] for each in predictor.predict(scan)[0]["slices"])
 
-    return Entry(work, {"setting": predictor.model.runtime})
+    return Entry(work, {"setting": predictor.classifier.runtime})
 
 
 def train(name: str, batch: str) -> Entry:
@@ -62,7 +63,7 @@ def train(name: str, batch: str) -> Entry:
 def scan(export: str, folder: str) -> Entry:
     predictor = keras_covid.load(export)
     return Entry(
-        lambda: _one_result(predictor.predict(folder)), {"setting": predictor.model.runtime}
+        lambda: _one_result(predictor.predict(folder)), {"setting": predictor.classifier.runtime}
     )
 
 
@@ -75,6 +76,25 @@ def command(export: str, folder: str) -> Entry:
     return Entry(work, {"setting": "`predict`"})
 
 
+def masks(folder: str) -> Entry:
+    def work() -> int:
+        lungs = keras_covid.find_lungs(keras_covid.read_scans(folder)[0])
+        return int(lungs.lung.shape == lungs.lesion.shape)
+
+    return Entry(work, {"setting": "`find_lungs`"})
+
+
+def segment(folder: str) -> Entry:
+    def work() -> int:
+        with tempfile.TemporaryDirectory() as out:
+            subprocess.check_output(
+                [sys.executable, "-m", "keras_covid.segment", folder, "--out", out]
+            )
+        return 1
+
+    return Entry(work, {"setting": "`segment`"})
+
+
 def _one_result(records: list[dict]) -> int:
     if len(records) != 1 or "label" not in records[0]:
         raise SystemExit("--series must hold one scan of a chest")
@@ -82,7 +102,7 @@ def _one_result(records: list[dict]) -> int:
 
 
 def in_process(export: str) -> Entry:
-    model = keras_covid.load(export).model
+    model = keras_covid.load(export).classifier
     slices = [Slice(each, hounsfield=True) for each in _lung_slices(32, 512)]
     return Entry(lambda: len(model.classify(slices)), {"setting": "in process"})
 
@@ -93,7 +113,7 @@ def served(export: str) -> Entry:
     import grpc
     from tensorflow_serving.apis.prediction_service_pb2_grpc import PredictionServiceStub
 
-    from keras_covid.deploy.protos import DEFAULT_NAME, predict_request
+    from keras_covid.runtimes.protos import DEFAULT_NAME, predict_request
 
     line = [sys.executable, "-m", "keras_covid.serve", export, "--port=0", "--rest-port=0"]
     server = subprocess.Popen(line, stdout=subprocess.PIPE, text=True)
@@ -101,12 +121,12 @@ def served(export: str) -> Entry:
     assert server.stdout
     stub = PredictionServiceStub(grpc.insecure_channel(server.stdout.readline().split("/")[2]))
     requests = [
-        predict_request(DEFAULT_NAME, *pack([each], True)) for each in _lung_slices(64, 512)
+        predict_request(DEFAULT_NAME, *pack([Slice(each, True)])) for each in _lung_slices(64, 512)
     ]
     clients = ThreadPoolExecutor(CLIENTS)
     return Entry(lambda: len(list(clients.map(stub.Predict, requests))), {"setting": "gRPC"})
 
 
 if __name__ == "__main__":
-    entries = (predict, train, scan, command, in_process, served)
+    entries = (predict, train, scan, command, masks, segment, in_process, served)
     compete({each.__name__: each for each in entries})

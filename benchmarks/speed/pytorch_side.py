@@ -11,12 +11,13 @@ from torch._inductor import config as inductor
 from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks.speed.contender import Entry, Work, compete, rate
+from benchmarks.speed.pytorch_masks import UNet, segment_scan
 from benchmarks.speed.pytorch_networks import CLASSES, NETWORKS
 from benchmarks.speed.pytorch_scan import BATCH, autocast, classify_scan
 
 
 def _network(name: str) -> Any:
-    return NETWORKS[name]().eval().to(memory_format=torch.channels_last)
+    return (NETWORKS | {"unet": UNet})[name]().eval().to(memory_format=torch.channels_last)
 
 
 def _images(network: Any, count: int) -> torch.Tensor:
@@ -103,11 +104,17 @@ def train(name: str, batch: str) -> Entry:
 
 
 def scan(folder: str) -> Entry:
-    inductor.freezing = True
-    network = _network("fcf_res")
-    _, facts = predict("fcf_res")
+    return _on_folder("fcf_res", classify_scan, folder)
+
+
+def masks(folder: str) -> Entry:
+    return _on_folder("unet", segment_scan, folder)
+
+
+def _on_folder(name: str, job: Callable, folder: str) -> Entry:
+    network, (_, facts) = _network(name), predict(name)
     function = _both(network)["compiled" if "compiled" in facts["setting"] else "eager"]
-    return Entry(lambda: bool(classify_scan(function, folder)), {"setting": facts["setting"]})
+    return Entry(lambda: bool(job(function, folder)), {"setting": facts["setting"]})
 
 
 def command(folder: str, weights: str) -> Entry:
@@ -128,4 +135,6 @@ def peak() -> Entry:
 
 
 if __name__ == "__main__":
-    compete({each.__name__: each for each in (predict, exported, train, scan, command, peak)})
+    compete(
+        {each.__name__: each for each in (predict, exported, train, scan, masks, command, peak)}
+    )

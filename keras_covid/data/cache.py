@@ -11,22 +11,24 @@ import time
 import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import numpy as np
 from filelock import FileLock
 
 from keras_covid import storage
-from keras_covid.data import fingerprints
+from keras_covid.data import fingerprints, screening
+from keras_covid.data.config import DataConfig
 from keras_covid.data.dataset import Dataset, Item
 from keras_covid.errors import UserError
-from keras_covid.imaging.scan import LeftOut
+from keras_covid.imaging.scan import LeftOut, NotAScanError
 from keras_covid.layers.window import windowed, windowed_chunks
+from keras_covid.lungs.finder import open_finder
 from keras_covid.progress import progress_bar
 from keras_covid.threads import cores
 
-VERSION = 2  # raise it with any change to what a record holds, preprocessing included
+VERSION = 3  # raise it with any change to what a record holds, preprocessing included
 SHARD_ITEMS = 256  # on average
 MAX_WORKERS = 8
 STALE_SECONDS = 14 * 24 * 3600
@@ -44,7 +46,7 @@ SUMMARY = [
     ("unboxed", "i1", fingerprints.LENGTH),  # the whole slice's, if a box was cut from it
     ("statistics", "<f4", len(STATISTICS)),
     ("shape", "<i4", 2),
-    ("lung", "<f4"),
+    ("counted", "?"),  # a lone slice always is, and a scan's if it shows lung
 ]
 
 
@@ -54,19 +56,18 @@ class Preprocess:
 
     size: int
     crop: Callable[[np.ndarray], np.ndarray]  # windowed slices to the network's size x size input
-    lung_share: Callable[[np.ndarray], np.ndarray]  # of each such input
 
 
 @dataclass(frozen=True)
 class Shard:
     path: Path
-    counts: list[int]  # of each item's slices; 0 if it could not be read
+    counts: list[int]  # of each item's slices; 0 if it is left out
     left_out: list[LeftOut]
     digest: str
 
 
 class SliceStore:
-    """The slices of the readable `items`, numbered in order. Item i has starts[i]..starts[i+1]."""
+    """The slices of the usable `items`, numbered in order. Item i has starts[i]..starts[i+1]."""
 
     def __init__(self, items: list[Item], shards: list[Shard], record: np.dtype) -> None:
         counts = [count for shard in shards for count in shard.counts]
@@ -104,26 +105,88 @@ class SliceStore:
         return np.concatenate([record["pixels"] for record in records])[..., None]
 
 
-def build_store(dataset: Dataset, name: str, preprocess: Preprocess | None = None) -> SliceStore:
-    """Without `preprocess`, records hold only what `audit` needs. `name` tells data sets apart."""
-    size = preprocess.size if preprocess else 0
-    record = np.dtype([*SUMMARY, ("pixels", "u1", (size, size))])
-    folder = storage.cache_root() / f"slices-{_hash([VERSION, name, size, dataset.hu_offset])}"
-    folder.mkdir(mode=0o700, exist_ok=True)
+def build_store(
+    dataset: Dataset, config: DataConfig, preprocess: Preprocess | None = None
+) -> SliceStore:
+    """Without `preprocess`, records hold only what `audit` and `evaluate` need."""
+    builder = _Builder(dataset.hu_offset, config, preprocess)
     progress = progress_bar(total=len(dataset.items), desc="Reading", unit=" items", delay=2)
 
     def load(items: list[Item]) -> Shard:
-        shard = _shard(
-            folder, items, lambda: _records(items, dataset.hu_offset, preprocess, record)
-        )
+        shard = builder.shard(items)
         progress.update(len(items))
         return shard
 
-    with FileLock(folder / ".lock"), progress:
+    with FileLock(builder.verdicts / ".lock"), progress:
         with ThreadPoolExecutor(min(cores(), MAX_WORKERS)) as pool:
             shards = list(pool.map(load, _cut(dataset.items)))
-        _prune(folder, {".lock", *(shard.path.stem for shard in shards)})
-    return SliceStore(dataset.items, shards, record)
+        for folder in (builder.folder, builder.verdicts):
+            _prune(folder, {".lock", *(shard.path.stem for shard in shards)})
+    return SliceStore(dataset.items, shards, builder.record)
+
+
+class _Builder:
+    def __init__(
+        self, hu_offset: float | None, config: DataConfig, preprocess: Preprocess | None
+    ) -> None:
+        self.hu_offset, self.preprocess = hu_offset, preprocess
+        self.finder, self.keep_refused = open_finder(config.finder), bool(config.keep_refused)
+        size = preprocess.size if preprocess else 0
+        self.record = np.dtype([*SUMMARY, ("pixels", "u1", (size, size))])
+        source = [VERSION, config.whole_path, config.stack, hu_offset, self.finder.digest]
+        self.verdicts = storage.cache_root() / f"lungs-{_hash(source)}"
+        self.folder = storage.cache_root() / f"slices-{_hash([*source, size, self.keep_refused])}"
+        for folder in (self.verdicts, self.folder):
+            folder.mkdir(mode=0o700, exist_ok=True)
+
+    def shard(self, items: list[Item]) -> Shard:
+        key = _hash(
+            [[item.box, [(f, file_state(f.path)) for f in item.source.files]] for item in items]
+        )
+        path, index = self.folder / f"{key}.records", self.folder / f"{key}.json"
+        if index.exists() and path.exists():
+            stored = json.loads(index.read_text())
+            return Shard(path, **stored | {"left_out": [LeftOut(*e) for e in stored["left_out"]]})
+        counts, left_out, digest = [], [], hashlib.sha256()
+        with (
+            screening.remembered(self.verdicts / index.name) as verdicts,
+            storage.atomic(path) as partial,
+            partial.open("wb") as stream,
+        ):
+            for number, item in enumerate(items):
+                try:
+                    records = self._records(item, verdicts, str(number))
+                except UserError as error:
+                    left_out.append(LeftOut.because(item.source.name, error))
+                    records = np.zeros(0, self.record)
+                stream.write(records.tobytes())
+                digest.update(records["fingerprint"].tobytes() + records["statistics"].tobytes())
+                counts.append(len(records))
+        if not any(each.damaged for each in left_out):  # those are tried again next time
+            facts = {"counts": counts, "digest": digest.hexdigest()}
+            storage.write_text(index, json.dumps(facts | {"left_out": [*map(astuple, left_out)]}))
+        return Shard(path, counts, left_out, digest.hexdigest())
+
+    def _records(self, item: Item, verdicts: dict[str, screening.Verdict], key: str) -> np.ndarray:
+        whole = item.source.read(self.hu_offset)
+        scan = item.inside_box(whole)
+        if key not in verdicts:
+            verdicts[key] = screening.verdict(self.finder, scan)
+        if isinstance(verdict := verdicts[key], str) and not self.keep_refused:
+            raise NotAScanError(verdict)
+        records = np.zeros(len(scan.pixels), self.record)
+        records["counted"][slice(None) if isinstance(verdict, str) else verdict] = True
+        records["shape"] = whole.pixels.shape[1:]
+        if item.box:
+            unboxed = (windowed(each, scan.hounsfield) for each in whole.pixels)
+            records["unboxed"] = [fingerprints.fingerprint(image) for image in unboxed]
+        for place, images in windowed_chunks(scan.pixels, scan.hounsfield):
+            chunk = records[place]
+            chunk["fingerprint"] = [fingerprints.fingerprint(image) for image in images]
+            chunk["statistics"] = [_statistics(image) for image in images]
+            if self.preprocess:
+                chunk["pixels"] = np.round(self.preprocess.crop(images) * 255)
+        return records
 
 
 def _prune(folder: Path, current: set[str]) -> None:
@@ -161,57 +224,6 @@ def file_state(path: str) -> tuple[int, ...]:
     except OSError:
         return ()
     return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
-
-
-def _shard(
-    folder: Path, items: list[Item], decode: Callable[[], Iterator[np.ndarray | LeftOut]]
-) -> Shard:
-    key = _hash(
-        [[item.box, [(f, file_state(f.path)) for f in item.source.files]] for item in items]
-    )
-    path, index = folder / f"{key}.records", folder / f"{key}.json"
-    if index.exists() and path.exists():
-        return Shard(path, left_out=[], **json.loads(index.read_text()))
-    counts, left_out, digest = [], [], hashlib.sha256()
-    with storage.atomic(path) as partial, partial.open("wb") as stream:
-        for result in decode():
-            if isinstance(result, LeftOut):
-                left_out.append(result)
-                counts.append(0)
-            else:
-                stream.write(result.tobytes())
-                digest.update(result["fingerprint"].tobytes() + result["statistics"].tobytes())
-                counts.append(len(result))
-    if not left_out:  # a file that failed is tried again next time
-        storage.write_text(index, json.dumps({"counts": counts, "digest": digest.hexdigest()}))
-    return Shard(path, counts, left_out, digest.hexdigest())
-
-
-def _records(
-    items: list[Item], hu_offset: float | None, preprocess: Preprocess | None, record: np.dtype
-) -> Iterator[np.ndarray | LeftOut]:
-    for item in items:
-        try:
-            scan = item.source.read(hu_offset)
-            pixels = item.inside_box(scan.pixels)
-        except UserError as error:
-            yield LeftOut.because(item.source.name, error)
-            continue
-        records = np.zeros(len(pixels), record)
-        records["shape"] = scan.pixels.shape[1:]
-        if item.box:
-            whole = (windowed(each, scan.hounsfield) for each in scan.pixels)
-            records["unboxed"] = [fingerprints.fingerprint(image) for image in whole]
-        for place, images in windowed_chunks(pixels, scan.hounsfield):
-            chunk = records[place]
-            chunk["fingerprint"] = [fingerprints.fingerprint(image) for image in images]
-            chunk["statistics"] = [_statistics(image) for image in images]
-            if preprocess:
-                inputs = preprocess.crop(images)
-                chunk["pixels"] = np.round(inputs * 255)
-                if len(pixels) > 1:  # a lone slice is used whatever it shows
-                    chunk["lung"] = preprocess.lung_share(inputs)
-        yield records
 
 
 def _statistics(image: np.ndarray) -> list[float]:

@@ -22,6 +22,8 @@ class DataConfig(Settings):
     stack: bool = False
     healthy_class: str | None = None
     skip_unreadable: bool = False
+    keep_refused: bool | None = None  # use what `predict` would refuse
+    finder: str | None = None  # None: the shipped lung finder
 
     @model_validator(mode="after")
     def _splits_fit(self) -> Self:

@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
-
-import numpy as np
 
 from keras_covid.errors import UserError
 from keras_covid.imaging.files import natural_order
-from keras_covid.imaging.scan import LeftOut, ScanSource
+from keras_covid.imaging.scan import LeftOut, Scan, ScanSource
 
 Split = Literal["train", "val", "test"]
 SPLITS: tuple[Split, ...] = ("train", "val", "test")
@@ -34,14 +32,14 @@ class Item:
     box: tuple[int, int, int, int] | None = None  # xmin, ymin, xmax, ymax
     ties: tuple[str, ...] = ()  # items that share one stay in one split, whatever their IDs
 
-    def inside_box(self, pixels: np.ndarray) -> np.ndarray:
+    def inside_box(self, scan: Scan) -> Scan:
         if self.box is None:
-            return pixels
+            return scan
         left, top, right, bottom = self.box
-        _, rows, columns = pixels.shape
+        _, rows, columns = scan.pixels.shape
         if right > columns + 1 or bottom > rows + 1 or left >= columns or top >= rows:
             raise UserError(f"its box {self.box} does not fit its {columns}x{rows} pixels")
-        return pixels[:, top:bottom, left:right]
+        return replace(scan, pixels=scan.pixels[:, top:bottom, left:right], geometry=None)
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """Synthetic chest CT. Scores on it show that the plumbing works, and nothing else."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from filelock import FileLock
@@ -15,10 +16,16 @@ PATIENTS_PER_CLASS = 20
 SLICES_PER_PATIENT = 6
 
 
+class Phantom(NamedTuple):
+    pixels: np.ndarray  # in Hounsfield units
+    lesion: np.ndarray
+    lung: np.ndarray
+
+
 def phantom_scan(
     label: str, seed: int, slices: int = SLICES_PER_PATIENT, size: int = 128
-) -> tuple[np.ndarray, np.ndarray]:
-    """One made-up patient's slices in Hounsfield units, and a mask of their lesions.
+) -> Phantom:
+    """Slices from the middle of one made-up patient's chest.
 
     `covid` has hazy patches at the rim of both lungs, and `pneumonia` one dense patch.
     """
@@ -58,8 +65,8 @@ def phantom_scan(
         image[lungs] = (-850 + 600 * (texture(0.008) > 2))[lungs]  # with vessels
         image[lesions] = ((-450 if label == "covid" else -80) + 70 * texture(0.01))[lesions]
         pixels.append(ndimage.gaussian_filter(image, size / 250) + rng.normal(0, 15, x.shape))
-        masks.append(lesions)
-    return np.stack(pixels).clip(-1024, None).astype(np.int16), np.stack(masks)
+        masks.append((lesions, lungs))
+    return Phantom(np.stack(pixels).clip(-1024, None).astype(np.int16), *np.stack(masks, axis=1))
 
 
 def write_phantoms(folder: Path, patients: int, slices: int, size: int = 128) -> None:

@@ -61,11 +61,10 @@ class SplitCorpus:
 
 
 def decode(dataset: Dataset, config: DataConfig, preprocess: Preprocess | None = None) -> Corpus:
-    name = repr((config.whole_path, config.stack))
-    store = build_store(dataset, name, preprocess)
+    store = build_store(dataset, config, preprocess)
     left_out = dataset.left_out + store.left_out
     if not store.items:
-        raise UserError(f"{config.path}: nothing in it could be read{_listing(left_out)}")
+        raise UserError(f"{config.path}: nothing in it can be used{_listing(left_out)}")
     numbers = {name: number for number, name in enumerate(dataset.classes)}
     labels = np.array([numbers[item.label] for item in store.items])
     given = np.array([SPLITS.index(item.split) if item.split else UNSET for item in store.items])

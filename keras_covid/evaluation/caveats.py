@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from keras_covid.evaluation.assessment import UNCHANGED
-from keras_covid.inference.card import ModelCard
+from keras_covid.runs.card import ModelCard
 
 FEW_PATIENTS = 10
 
@@ -17,9 +17,15 @@ def caveats(metrics: dict[str, Any], card: ModelCard) -> list[dict[str, str]]:
 def _found(metrics: dict[str, Any], card: ModelCard) -> Iterator[tuple[str, str]]:
     data = metrics["data"]
     for number, run in enumerate([metrics, *metrics["comparison"]], start=1):
+        who = f"Run {number}" if metrics["comparison"] else "This model"
+        if not run["model"]["patients_known"]:
+            yield (
+                "patients not checked",
+                f"{who} came without the run that it was exported from, so it may have been "
+                "trained on these patients. Give that run as --run to check.",
+            )
         scores = {name: each["balanced_accuracy"]["value"] for name, each in run["stress"].items()}
         if falls := [f"{scores[name]:.0%} ({name})" for name in run["fragile"]]:
-            who = f"Run {number}" if metrics["comparison"] else "This model"
             yield (
                 "fragile",
                 f"{who} falls apart under changes that leave the anatomy as it was: balanced "

@@ -1,21 +1,31 @@
 """A network's size, counted as in FCF's Table 4."""
 
 import math
+from typing import NamedTuple
 
 import keras
 import tensorflow as tf
 
+from keras_covid.models.build import build_network
+from keras_covid.runtimes.classifier import Classifier
 
-def parameters(network: keras.Model) -> int:
-    return sum(math.prod(weight.shape) for weight in network.trainable_weights)
+
+class Cost(NamedTuple):
+    parameters: int
+    flops: int  # twice the multiply-adds of convolutions and dense layers, without attention's
 
 
-def flops(network: keras.Model) -> int:
-    """Twice the multiply-adds of convolutions and dense layers in a slice, without attention's."""
+def cost_of(classifier: Classifier) -> Cost:
+    network = classifier.network or build_network(classifier.card.config)
+    return count(keras.Model(network.input, network.output["logits"]))
+
+
+def count(network: keras.Model) -> Cost:
     spec = tf.TensorSpec((1, *network.input.shape[1:]))
     graph = tf.function(network, autograph=False).get_concrete_function(spec).graph
-    return sum(
+    flops = sum(
         2 * op.outputs[0].shape.num_elements() * op.inputs[1].shape[:-1].num_elements()
         for op in graph.get_operations()
         if op.type in ("Conv2D", "MatMul")
     )
+    return Cost(sum(math.prod(weight.shape) for weight in network.trainable_weights), flops)

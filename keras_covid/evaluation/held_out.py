@@ -10,11 +10,11 @@ import numpy as np
 from keras_covid.data.config import DataConfig
 from keras_covid.data.layouts import open_dataset
 from keras_covid.data.prepare import Corpus, decode, require_readable
-from keras_covid.data.split import TEST, TRAIN, VAL
+from keras_covid.data.split import TEST, TRAIN, UNSET, VAL
 from keras_covid.errors import UserError
 from keras_covid.evaluation.config import Split
-from keras_covid.inference.card import trained_on
-from keras_covid.inference.cohort import Cohort
+from keras_covid.runs.cohort import Cohort
+from keras_covid.runs.folders import trained_on
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +31,7 @@ class HeldOut:
     skipped: int  # items whose patients a model had seen
     missing: int  # items of the run's split that are gone or changed
     ids_checked: bool
+    run_splits: np.ndarray  # the first run's split of each item of the corpus, or UNSET
 
 
 def hold_out(
@@ -39,15 +40,22 @@ def hold_out(
     split: Split = "test",
     skip_seen: bool = False,
     unrelated_ids: bool = False,
+    advice: str = ". Give other patients with --data, or score validation with --split val",
 ) -> HeldOut:
     """The data's own list if it has one, the first run's split of its own data, or else all."""
     dataset, cohorts = open_dataset(config), [Cohort.load(run) for run in runs]
     listed = [item for item in dataset.items if item.split == "test"] if split == "test" else []
     corpus = decode(replace(dataset, items=listed) if listed else dataset, config)
     require_readable(corpus, config)
-    wanted, known = TEST if split == "test" else VAL, cohorts[0].splits_of(corpus.store)
-    moved = np.sum(known >= 0) >= MOVED_SHARE * max(len(known), len(cohorts[0].keys))
-    own, missing = moved or config.whole_path == trained_on(runs[0]).path, 0
+    if corpus.left_out:
+        log.warning(
+            "Left out %d files or series that are not usable chest CT", len(corpus.left_out)
+        )
+    wanted, own, missing = TEST if split == "test" else VAL, False, 0
+    known = cohorts[0].splits_of(corpus.store) if runs else np.full(len(corpus.labels), UNSET)
+    if runs:
+        moved = np.sum(known >= 0) >= MOVED_SHARE * max(len(known), len(cohorts[0].keys))
+        own = bool(moved) or config.whole_path == trained_on(runs[0]).path
     if listed:
         chosen = np.ones(len(known), bool)
     elif own:
@@ -58,10 +66,7 @@ def hold_out(
     else:
         chosen = corpus.given == VAL if split == "val" else np.ones(len(known), bool)
     if not chosen.any():
-        raise UserError(
-            f"{config.path}: has no {split} patients of this run. Give other patients with "
-            "--data, or score the validation patients with --split val"
-        )
+        raise UserError(f"{config.path}: has no {split} patients of this run{advice}")
     skipped = 0
     for run, cohort in zip(runs, cohorts, strict=True):
         for seen, why, way_out in _seen(corpus, cohort, chosen, wanted, unrelated_ids):
@@ -78,7 +83,7 @@ def hold_out(
         log.warning("Left out %d items of patients that a model has seen", skipped)
     own, items = bool(own or (known[chosen] >= 0).any()), np.flatnonzero(chosen)
     return HeldOut(
-        corpus, items, dataset.hu_offset, split, own, skipped, missing, not unrelated_ids
+        corpus, items, dataset.hu_offset, split, own, skipped, missing, not unrelated_ids, known
     )
 
 

@@ -6,10 +6,9 @@ import numpy as np
 from PIL import Image
 
 from keras_covid.evaluation.assessment import Assessment
-from keras_covid.evaluation.overlay import box_in_pixels, overlay
-from keras_covid.evaluation.scoring import Scorer, Slices
-from keras_covid.inference.preprocess import body_box
-from keras_covid.inference.saliency import saliency
+from keras_covid.evaluation.slices import Slices
+from keras_covid.runtimes.classifier import Classifier
+from keras_covid.saliency.overlay import box_in_pixels, overlay
 
 SHOWN = 8
 
@@ -24,18 +23,17 @@ class Mistake:
     heat: Image.Image
 
 
-def worst_mistakes(scorer: Scorer, slices: Slices, found: Assessment) -> list[Mistake]:
+def worst_mistakes(classifier: Classifier, slices: Slices, found: Assessment) -> list[Mistake]:
     """One for each patient at most."""
     scored, names = found.levels["slice"].scored, found.classes.names
     wrong = np.flatnonzero(~scored.right)
     wrong = wrong[np.argsort(scored.probabilities[wrong, scored.labels[wrong]], kind="stable")]
     worst = wrong[np.sort(np.unique(scored.patients[wrong], return_index=True)[1])][:SHOWN]
     rows, mistakes = np.flatnonzero(slices.counted)[worst], []
-    for index, row, image in zip(worst, rows, slices.images(rows), strict=True):
+    for index, row, one in zip(worst, rows, slices.read(rows), strict=True):
         guess = scored.probabilities[index].argmax()
         target = int(np.argmax(found.probabilities[row] * (found.classes.of_model == guess)))
-        heat = saliency(scorer.network, scorer.crop(image[None])[0], target)["gradcam"]["combined"]
-        box = body_box(image)
+        image, (heat, box) = one.windowed(), classifier.gradcam(one, target)
         # Only the body is shown, since names are burnt into the corners of some pictures.
         plain, hot = (
             overlay(image, each, box).crop(box_in_pixels(box, image.shape))

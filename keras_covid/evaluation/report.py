@@ -14,11 +14,11 @@ from keras_covid.evaluation.assessment import Assessment
 from keras_covid.evaluation.intervals import DRAWS
 from keras_covid.evaluation.mistakes import Mistake
 from keras_covid.evaluation.stress import FRAGILE_DROP
-from keras_covid.inference.card import read_history
+from keras_covid.runs.folders import read_history
 
 
 def render(
-    metrics: dict[str, Any], found: Assessment, mistakes: Sequence[Mistake], run: Path
+    metrics: dict[str, Any], found: Assessment, mistakes: Sequence[Mistake], run: Path | None
 ) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("keras_covid.evaluation"),
@@ -42,15 +42,15 @@ def render(
     )
 
 
-def _charts(found: Assessment, fitted: str, run: Path) -> dict[str, bytes]:
+def _charts(found: Assessment, fitted: str, run: Path | None) -> dict[str, bytes]:
     card, scored = found.card, found.levels[fitted].scored
-    history = read_history(run)
+    history = read_history(run) if run else {}
 
     def curves(unit: str, **columns: str) -> bytes:
         series = {name: history[key] for name, key in columns.items()}
         return plots.svg(plots.curves, series, unit, card.epoch)
 
-    return {
+    charts = {
         **{
             f"roc_{level}": plots.svg(plots.roc, measures.scored, found.classes.names)
             for level, measures in found.levels.items()
@@ -58,9 +58,13 @@ def _charts(found: Assessment, fitted: str, run: Path) -> dict[str, bytes]:
         },
         "reliability": plots.svg(plots.reliability, scored),
         "coverage": plots.svg(plots.coverage, scored, card.thresholds.min_confidence),
-        "loss": curves("loss", training="loss", validation="val_loss"),
-        "accuracy": curves("accuracy", training="accuracy", validation="val_balanced_accuracy"),
     }
+    if history:
+        charts["loss"] = curves("loss", training="loss", validation="val_loss")
+        charts["accuracy"] = curves(
+            "accuracy", training="accuracy", validation="val_balanced_accuracy"
+        )
+    return charts
 
 
 def _picture(image: Image.Image) -> str:

@@ -8,6 +8,8 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
+from keras_covid.runtimes.classifier import Slice
+
 Change = Callable[[np.ndarray], np.ndarray]
 FRAGILE_DROP = 0.1  # in balanced accuracy
 
@@ -41,5 +43,5 @@ CHANGES: dict[str, Change] = WINDOWS | {
 }
 
 
-def changed(image: np.ndarray, change: Change) -> np.ndarray:
-    return np.clip(change(image), 0, 1).astype(np.float32)
+def changed(one: Slice, change: Change) -> Slice:
+    return Slice.of_windowed(np.clip(change(one.windowed()), 0, 1).astype(np.float32))

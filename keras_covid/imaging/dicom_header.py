@@ -1,6 +1,7 @@
 """One DICOM file: whether it is axial CT, where its frames lie, and their Hounsfield values."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,7 @@ from pydicom.pixels import get_decoder
 from keras_covid.errors import UserError
 from keras_covid.imaging.dicom_codecs import CODECS, PLUGIN
 from keras_covid.imaging.files import File
+from keras_covid.imaging.geometry import Geometry
 from keras_covid.imaging.scan import Acquisition, NotAScanError, check_size
 from keras_covid.imaging.units import compact, with_units
 
@@ -41,6 +43,7 @@ class Header:
     acquisition_number: str
     instance: int | None
     depths: tuple[float, ...]  # of each frame, growing towards the feet; empty if not stated
+    geometry: Geometry | None  # of its frames, once they are oriented
 
 
 def read_header(file: File) -> Header | None:
@@ -57,20 +60,20 @@ def read_header(file: File) -> Header | None:
         patient=_text(data, "PatientID"),
         site=_text(data, "IssuerOfPatientID") or _text(data, "InstitutionName"),
         study=_text(data, "StudyInstanceUID"),
-        body_part=_text(data, "BodyPartExamined").upper(),
         tags=tuple((tag, _text(data, tag)) for tag in PROTOCOL_TAGS),
     )
     numbers = (_text(data, "SeriesInstanceUID"), _text(data, "SeriesNumber"))
-    geometry = (rows, columns, *np.round(cosines, 1).flat)
+    positions, layout = _positions(data, frames), (rows, columns, *np.round(cosines, 1).flat)
     instance = data.get("InstanceNumber")
     return Header(
         file,
-        (acquisition.patient, acquisition.study, numbers, geometry),
+        (acquisition.patient, acquisition.study, numbers, layout),
         (rows, columns),
         acquisition,
         _text(data, "AcquisitionNumber"),
         int(instance) if isinstance(instance, int) else None,
-        _depths(data, frames),
+        _depths(positions, cosines),
+        _geometry(data, positions, cosines),
     )
 
 
@@ -137,16 +140,36 @@ def _cosines(data: pydicom.Dataset) -> np.ndarray:
     return np.array(stated or UPRIGHT, dtype=float).reshape(2, 3)
 
 
-def _depths(data: pydicom.Dataset, frames: int) -> tuple[float, ...]:
-    normal = np.cross(*_cosines(data))
-    footward = -normal * np.sign(normal[2])
+def _positions(data: pydicom.Dataset, frames: int) -> np.ndarray:
+    """(frames, 3), or no rows unless every frame states its own."""
     positions = [
         _frame_value(data, frame, "PlanePositionSequence", "ImagePositionPatient")
         for frame in range(frames)
     ]
-    if not all(positions):
-        return ()
-    return tuple((np.array(positions, dtype=float) @ footward).round(3).tolist())
+    return np.array(positions, dtype=float) if all(positions) else np.empty((0, 3))
+
+
+def _depths(positions: np.ndarray, cosines: np.ndarray) -> tuple[float, ...]:
+    normal = np.cross(*cosines)
+    return tuple((positions @ (-normal * np.sign(normal[2]))).round(3).tolist())
+
+
+def _geometry(data: pydicom.Dataset, positions: np.ndarray, cosines: np.ndarray) -> Geometry | None:
+    if not len(positions):
+        return None
+    try:
+        spacing = np.array(_frame_value(data, 0, "PixelMeasuresSequence", "PixelSpacing"), float)
+    except ValueError:  # the pixels are still good
+        spacing = np.zeros(2)
+    to_scale = spacing.shape == (2,) and bool((spacing > 0).all())
+    spacing = spacing if to_scale else np.ones(2)
+    # The offsets in mm of the four corners, turned as the pixels are.
+    steps, last = cosines[::-1] * spacing[:, None], np.array([data.Rows, data.Columns]) - 1
+    corners = _oriented(np.einsum("kij,k,kd->dij", np.indices((2, 2)), last, steps), cosines)
+    lengths = np.maximum(last[::-1] if _transposed(cosines) else last, 1)
+    origin = corners[:, 0, 0]
+    down, across = ([corners[:, 1, 0], corners[:, 0, 1]] - origin) / lengths[:, None]
+    return Geometry(positions + origin, down, across, to_scale)
 
 
 def _hounsfield(data: pydicom.Dataset, frame: int, stored: np.ndarray) -> np.ndarray:
@@ -163,8 +186,25 @@ def _hounsfield(data: pydicom.Dataset, frame: int, stored: np.ndarray) -> np.nda
     return compact(values)
 
 
+def as_stored(mask: np.ndarray, sources: Sequence[pydicom.Dataset]) -> np.ndarray:
+    """A scan's mask in the layout of its files' pixels, and in the order of their frames."""
+    cosines = _cosines(sources[0])
+    positions = [_positions(each, int(each.get("NumberOfFrames") or 1)) for each in sources]
+    if not all(map(len, positions)):
+        raise UserError("some of its headers lack the slice's position")
+    order = np.argsort(_depths(np.concatenate(positions), cosines), kind="stable")
+    mask = _flipped(mask[np.argsort(order)], cosines)
+    return mask.swapaxes(1, 2) if _transposed(cosines) else mask
+
+
 def _oriented(frames: np.ndarray, cosines: np.ndarray) -> np.ndarray:
-    across, down = cosines
-    if abs(across[1]) > abs(across[0]):
-        frames, across, down = frames.swapaxes(1, 2), down, across
+    return _flipped(frames.swapaxes(1, 2) if _transposed(cosines) else frames, cosines)
+
+
+def _transposed(cosines: np.ndarray) -> bool:
+    return abs(cosines[0, 1]) > abs(cosines[0, 0])
+
+
+def _flipped(frames: np.ndarray, cosines: np.ndarray) -> np.ndarray:
+    across, down = cosines[::-1] if _transposed(cosines) else cosines
     return frames[:, :: 1 if down[1] > 0 else -1, :: 1 if across[0] > 0 else -1]

@@ -4,6 +4,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from keras_covid.errors import UserError
 from keras_covid.imaging.dicom_header import Header, read_frames
 from keras_covid.imaging.files import File
+from keras_covid.imaging.geometry import Geometry
 from keras_covid.imaging.scan import Scan, ScanSource, check_size, unreadable
 from keras_covid.threads import cores
 
@@ -24,6 +26,7 @@ def find_series(headers: Iterable[Header]) -> list[ScanSource]:
     sources = []
     for name, members in zip(names, series, strict=True):
         numbers[name] += 1
+        members = _with_positions(members)
         members.sort(key=lambda header: (header.depths[:1], header.instance or 0))
         placed = all(header.depths for header in members)
         if not placed:
@@ -33,7 +36,7 @@ def find_series(headers: Iterable[Header]) -> list[ScanSource]:
             ScanSource(
                 f"{name}#{numbers[name]}" if name in shared else name,
                 tuple(header.file for header in members),
-                partial(_decode, depths, members[0].shape),
+                partial(_decode, depths, members[0].shape, _geometry(members, depths)),
                 members[0].acquisition,
             )
         )
@@ -68,8 +71,41 @@ def _name(series: list[Header]) -> str:
     return os.path.commonpath([header.file.name for header in series]) or "."
 
 
+def _with_positions(series: list[Header]) -> list[Header]:
+    """A slice that states no position gets the one that its instance number implies."""
+    known = {h.instance: h for h in series if h.geometry and h.instance is not None}
+    lacking = [header for header in series if not header.geometry]
+    regular = len(known) + len(lacking) == len(series) and all(h.instance for h in lacking)
+    if not lacking or not regular or len(known) < 2 or any(len(h.depths) > 1 for h in series):
+        return series
+    from scipy.interpolate import make_interp_spline  # slow to import, and seldom needed
+
+    places = {
+        n: (*h.depths, *h.geometry.origins[0]) for n, h in sorted(known.items()) if h.geometry
+    }
+    line = make_interp_spline(list(places), list(places.values()), k=1)
+    model = next(header.geometry for header in series if header.geometry)
+    return list(known.values()) + [
+        replace(header, depths=(float(depth),), geometry=replace(model, origins=np.array([origin])))
+        for header in lacking
+        for depth, *origin in [line(header.instance)]
+    ]
+
+
+def _geometry(series: list[Header], depths: np.ndarray) -> Geometry | None:
+    known = [header.geometry for header in series if header.geometry]
+    if len(known) < len(series):
+        return None
+    origins = np.concatenate([each.origins for each in known])
+    return replace(known[0], origins=origins[np.argsort(depths, kind="stable")])
+
+
 def _decode(
-    depths: np.ndarray, shape: tuple[int, int], source: ScanSource, hu_offset: float | None
+    depths: np.ndarray,
+    shape: tuple[int, int],
+    geometry: Geometry | None,
+    source: ScanSource,
+    hu_offset: float | None,
 ) -> Scan:
     def read(file: File) -> tuple[np.ndarray, bool]:
         try:
@@ -93,7 +129,7 @@ def _decode(
     if len(depths):
         slices = [slices[index] for index in np.argsort(depths, kind="stable")]
     frames, files = zip(*slices, strict=True)
-    names, body_part = tuple(file.name for file in files), source.acquisition.body_part
+    names = tuple(file.name for file in files)
     return Scan(
-        source.name, np.stack(frames), parts[0][1], names, body_part=body_part, dicom_files=files
+        source.name, np.stack(frames), parts[0][1], names, geometry=geometry, dicom_files=files
     )

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from keras_covid.errors import UserError
@@ -15,6 +15,8 @@ from keras_covid.imaging.pictures import decode_pictures
 from keras_covid.imaging.scan import LeftOut, Scan, ScanSource
 
 log = logging.getLogger(__name__)
+
+Input = str | os.PathLike[str] | Scan
 
 
 @dataclass
@@ -37,19 +39,31 @@ def read_scans(
     With `stack`, the numbered pictures in each folder are one scan. `hu_offset` is for 16-bit
     files that do not state their units: HU = value - hu_offset.
     """
-    found = find_scans(os.fspath(path), stack)
-    scans = Scans()
-    scans.left_out = found.left_out
-    for source in found.sources:
-        try:
-            scans.append(source.read(hu_offset))
-        except UserError as error:
-            scans.left_out.append(LeftOut.because(source.name, error))
+    found = list(each_scan([path], hu_offset, stack))
+    scans = Scans(each for each in found if isinstance(each, Scan))
+    scans.left_out = [each for each in found if isinstance(each, LeftOut)]
     if not scans:
         raise UserError("; ".join(map(str, scans.left_out[:5])))
     if scans.left_out:
         log.warning("%d left out; the result's left_out says which and why", len(scans.left_out))
     return scans
+
+
+def each_scan(
+    inputs: Iterable[Input], hu_offset: float | None, stack: bool
+) -> Iterator[Scan | LeftOut]:
+    """Decodes one scan at a time."""
+    for given in inputs:
+        if isinstance(given, Scan):
+            yield given
+            continue
+        found = find_scans(os.fspath(given), stack)
+        for source in found.sources:
+            try:
+                yield source.read(hu_offset)
+            except UserError as error:
+                yield LeftOut.because(source.name, error)
+        yield from found.left_out
 
 
 def find_scans(path: str, stack: bool = False) -> Found:

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from keras_covid.errors import UserError
 from keras_covid.imaging.files import File
+from keras_covid.imaging.geometry import Geometry
 
 MAX_SLICE_PIXELS = 4096 * 4096
 MAX_SIDE = 8192  # resampling takes a matrix as long as a side
@@ -27,8 +29,17 @@ class Scan:
     hounsfield: bool  # if not, the pixels are 8-bit and already windowed
     slice_names: tuple[str, ...]  # each slice's file
     colour: bool = False
-    body_part: str = ""  # as a DICOM header states it
+    geometry: Geometry | None = None  # None for pictures, and where a header lacks it
     dicom_files: tuple[File, ...] = ()  # of each slice, if it is DICOM
+    nifti_header: Any = None  # nibabel's, if it is NIfTI
+
+    @property
+    def spacing(self) -> tuple[float | None, float, float] | None:
+        """The mm between slices (None for a lone one), rows and columns, if the file says."""
+        if self.geometry is None or not self.geometry.to_scale:
+            return None
+        down, across = np.linalg.norm([self.geometry.down, self.geometry.across], axis=1).tolist()
+        return self.geometry.slice_distance, down, across
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +49,6 @@ class Acquisition:
     patient: str = ""
     site: str = ""
     study: str = ""
-    body_part: str = ""
     tags: tuple[tuple[str, str], ...] = ()  # scanner and protocol
 
 
@@ -73,6 +83,10 @@ class LeftOut:
     def because(cls, name: str, error: Exception) -> "LeftOut":
         reason = str(error) if isinstance(error, UserError) else unreadable(error)
         return cls(name, reason, damaged=not isinstance(error, NotAScanError))
+
+    def as_record(self) -> dict[str, Any]:
+        status = "error" if self.damaged else "refused"
+        return {"input": self.name, "status": status, "reason": self.reason}
 
     def __str__(self) -> str:
         return f"{self.name}: {self.reason}"

@@ -1,1 +1,1 @@
-"""The run folder, and from a trained model to slice and scan results."""
+"""From a scan to its record."""

@@ -4,48 +4,43 @@ import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
 from keras_covid.errors import UserError
-from keras_covid.imaging.reader import find_scans
-from keras_covid.imaging.scan import LeftOut, NotAScanError, Scan
-from keras_covid.inference.card import ModelCard
-from keras_covid.inference.chest_check import require_chest_ct
-from keras_covid.inference.model import Model, Slice, VersionGoneError
-from keras_covid.inference.scan_rule import lung_span, scan_probabilities
-from keras_covid.threads import ahead
+from keras_covid.imaging.reader import Input, each_scan
+from keras_covid.imaging.scan import LeftOut, Scan
+from keras_covid.inference.records import Record, scan_record
+from keras_covid.lungs.finder import open_finder
+from keras_covid.lungs.masks import Lungs
+from keras_covid.runs.card import ModelCard
+from keras_covid.runtimes.classifier import Classifier, Slice, VersionGoneError
+from keras_covid.runtimes.opening import open_classifier
+from keras_covid.threads import ahead, cores
 
-Record = dict[str, Any]
-Input = str | os.PathLike[str] | Scan
 BATCH = 16
-MOST_SUSPICIOUS = 5
+Screened = tuple[Scan, Lungs] | LeftOut
 
 
 @dataclass(frozen=True)
 class Result:
     record: Record
     scan: Scan | None = None  # None unless it was classified
-    model: Model | None = None  # the version that did so
-
-
-@dataclass(frozen=True)
-class _Accepted:
-    scan: Scan
-    lung: range
-    slices: list[Slice]  # those of `lung`
+    classifier: Classifier | None = None  # the version that did so
 
 
 class Predictor:
-    def __init__(self, model: Model) -> None:
-        self.model = model
+    def __init__(
+        self, classifier: Classifier, finder: str | os.PathLike[str] | None = None
+    ) -> None:
+        self.classifier = classifier
+        self.finder = open_finder(finder)
 
     @property
     def card(self) -> ModelCard:
-        return self.model.card
+        return self.classifier.card
 
     def predict(
         self, *inputs: Input | Iterable[Input], hu_offset: float | None = None, stack: bool = False
@@ -62,61 +57,47 @@ class Predictor:
         self, inputs: Iterable[Input], hu_offset: float | None, stack: bool
     ) -> Iterator[Result]:
         """As `predict`, but as they come. The next scan is decoded while one is classified."""
-        for batch in ahead(_batches(_scans(inputs, hu_offset, stack)), 1):
-            yield from self._answer(batch)
+        with ThreadPoolExecutor(cores()) as pool:  # a lone image keeps only one core busy
+            for batch in ahead(_batches(each_scan(inputs, hu_offset, stack)), 1):
+                yield from self._answer(list(pool.map(self.finder.screen, batch)))
 
-    def _answer(self, waiting: list[Scan | LeftOut], tries: int = 3) -> list[Result]:
+    def _answer(self, screened: list[Screened], tries: int = 3) -> list[Result]:
         """If a server drops its version half-way, these scans start again on the next one."""
+        accepted = [each for each in screened if not isinstance(each, LeftOut)]
         try:
-            model = self.model = self.model.current()
-            with ThreadPoolExecutor(model.surveys_at_once) as pool:
-                screened = list(pool.map(partial(_screen, model), waiting))
-            accepted = [each for each in screened if isinstance(each, _Accepted)]
-            rows = model.classify([one for each in accepted for one in each.slices])
+            classifier = self.classifier = self.classifier.current()
+            rows = classifier.classify(
+                Slice(scan.pixels[index], scan.hounsfield)
+                for scan, lungs in accepted
+                for index in lungs.slices
+            )
         except UserError as error:  # only a server raises it
             if isinstance(error, VersionGoneError) and tries > 1:
-                return self._answer(waiting, tries - 1)
-            lost = (LeftOut.because(e.name, error) if isinstance(e, Scan) else e for e in waiting)
-            return [Result(_refusal(each)) for each in lost]
-        parts = iter(np.split(rows, np.cumsum([len(each.slices) for each in accepted], dtype=int)))
+                return self._answer(screened, tries - 1)
+            lost = (
+                each if isinstance(each, LeftOut) else LeftOut.because(each[0].name, error)
+                for each in screened
+            )
+            return [Result(each.as_record()) for each in lost]
+        sizes = [len(lungs.slices) for _, lungs in accepted]
+        parts = iter(np.split(rows, np.cumsum(sizes, dtype=int)))
         return [
-            Result(_record(each, next(parts), model), each.scan, model)
-            if isinstance(each, _Accepted)
-            else Result(_refusal(each))
+            Result(each.as_record())
+            if isinstance(each, LeftOut)
+            else Result(scan_record(*each, next(parts), classifier), each[0], classifier)
             for each in screened
         ]
 
 
-def explained_class(record: Record, card: ModelCard) -> str:
-    """The likeliest disease, even in a healthy scan: health is nowhere in particular."""
-    diseases = [name for name in card.classes if name != card.healthy_class]
-    return max(diseases, key=record["probabilities"].get)
+def load(
+    model: str | os.PathLike[str], finder: str | os.PathLike[str] | None = None, **connection: Any
+) -> Predictor:
+    """A run, an export, the newest export under a base path, or `grpc://host:port/name`.
 
-
-def telling_slices(record: Record, name: str, count: int) -> list[int]:
-    """The slices likeliest to show a class, kept apart so that each shows something new."""
-    lung = [each for each in record["slices"] if each["lung"]]
-    gap, chosen = max(1, len(lung) // (4 * count)), list[int]()
-    for each in sorted(lung, key=lambda each: -each["probabilities"][name]):
-        if len(chosen) < count and all(abs(each["index"] - other) >= gap for other in chosen):
-            chosen.append(each["index"])
-    return chosen
-
-
-def _scans(
-    inputs: Iterable[Input], hu_offset: float | None, stack: bool
-) -> Iterator[Scan | LeftOut]:
-    for given in inputs:
-        if isinstance(given, Scan):
-            yield given
-            continue
-        found = find_scans(os.fspath(given), stack)
-        for source in found.sources:
-            try:
-                yield source.read(hu_offset)
-            except UserError as error:
-                yield LeftOut.because(source.name, error)
-        yield from found.left_out
+    `finder` is a folder from `train-finder`. A server's address may come with `timeout`,
+    `ca_cert`, `client_cert` and `client_key`.
+    """
+    return Predictor(open_classifier(model, **connection), finder)
 
 
 def _batches(scans: Iterable[Scan | LeftOut]) -> Iterator[list[Scan | LeftOut]]:
@@ -129,51 +110,3 @@ def _batches(scans: Iterable[Scan | LeftOut]) -> Iterator[list[Scan | LeftOut]]:
             waiting = []
     if waiting:
         yield waiting
-
-
-def _screen(model: Model, scan: Scan | LeftOut) -> _Accepted | LeftOut:
-    if isinstance(scan, LeftOut):
-        return scan
-    slices, shares = model.survey(scan.pixels, scan.hounsfield)
-    try:
-        require_chest_ct(scan, shares, model)
-    except NotAScanError as error:
-        return LeftOut.because(scan.name, error)
-    span = lung_span(shares, model.card.scan_rule)
-    return _Accepted(scan, range(len(shares))[span], slices[span])
-
-
-def _refusal(problem: LeftOut) -> Record:
-    status = "error" if problem.damaged else "refused"
-    return {"input": problem.name, "status": status, "reason": problem.reason}
-
-
-def _record(accepted: _Accepted, rows: np.ndarray, model: Model) -> Record:
-    card = model.card
-
-    def verdict(probabilities: np.ndarray) -> Record:
-        return {
-            "label": card.classes[probabilities.argmax()],
-            "probabilities": dict(zip(card.classes, probabilities.tolist(), strict=True)),
-        }
-
-    scan, lung, rows = accepted.scan, accepted.lung, rows.astype(np.float64)
-    pooled = scan_probabilities(rows, card.healthy, card.scan_rule)
-    suspicion = rows[:, pooled.argmax()] if card.healthy is None else -rows[:, card.healthy]
-    points = card.thresholds.by_class.items()
-    return {
-        "input": scan.name,
-        "status": card.thresholds.status(pooled.max()),
-        **verdict(pooled),
-        "flagged": [name for name, point in points if pooled[card.classes.index(name)] >= point],
-        "calibrated": (len(scan.pixels) > 1) == (card.labels == "scans"),
-        "runtime": model.runtime,
-        "most_suspicious": [
-            lung[index] for index in np.argsort(-suspicion, kind="stable")[:MOST_SUSPICIOUS]
-        ],
-        "slices": [
-            {"index": index, "file": file, "lung": index in lung}
-            | (verdict(rows[index - lung.start]) if index in lung else {})
-            for index, file in enumerate(scan.slice_names)
-        ],
-    }

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from keras_covid.data.sampling import balanced_weights
-from keras_covid.inference.card import Thresholds
+from keras_covid.runs.card import Thresholds
 
 ANSWERED_ACCURACY = 0.95
 MOST_ABSTAINED = 0.25

@@ -45,13 +45,6 @@ def as_mask(condition: Tensor) -> Tensor:
     return ops.cast(condition, "float32")
 
 
-def between(masks: Tensor, axis: int) -> Tensor:
-    """The cells that have a set cell on both sides along `axis`, or are set themselves."""
-    before = ops.cumsum(masks, axis=axis)
-    after = ops.sum(masks, axis=axis, keepdims=True) - before + masks
-    return as_mask(ops.minimum(before, after) > 0)
-
-
 def bounding_boxes(masks: Tensor) -> Tensor:
     """(top, left, bottom, right) of each square mask as shares; an empty mask gives 0, 0, 1, 1."""
     lines = ops.stack([ops.max(masks, axis=2), ops.max(masks, axis=1)], axis=1)

@@ -1,4 +1,4 @@
-"""From a windowed slice to a network's input, and how much lung it shows."""
+"""From a windowed slice to a network's input."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from keras import ops
 from keras_covid.layers import geometry
 from keras_covid.layers.base import Shape, Tensor, register
 
-GRID = 64  # anatomy is found on a GRID x GRID copy, whose cells are wider than the table's shell
+GRID = 64  # the body is found on a GRID x GRID copy, whose cells are wider than the table's shell
 
 
 def density(images: Tensor) -> Tensor:
@@ -50,25 +50,6 @@ def body_boxes(images: Tensor) -> Tensor:
     return geometry.bounding_boxes(geometry.dilate(solid, 5))
 
 
-def lung_mask(densities: Tensor) -> Tensor:
-    """What the body encloses that is less dense than fat: air, and consolidation with some left."""
-    body = body_mask(densities)
-    inside = geometry.erode(geometry.between(body, 1) * geometry.between(body, 2))
-    return inside * geometry.as_mask(densities < 0.75)
-
-
-def anatomy(image: Tensor) -> tuple[Tensor, ...]:
-    """One slice's body box and, within that box, its densities, its body and the body's core."""
-    box = body_boxes(image[None])
-    densities = density(_cropped(image[None], 2 * GRID, box))
-    body = body_mask(densities)
-    return ops.squeeze(box, 0), densities[0], body[0], geometry.erode(body)[0]
-
-
-def _cropped(images: Tensor, size: int, boxes: Tensor) -> Tensor:
-    return ops.clip(geometry.resample(images, size, boxes, cubic=True), 0, 1)
-
-
 @register
 class BodyCrop(keras.Layer):
     """Crops slices of any size to the body, and resizes them to size x size."""
@@ -78,8 +59,12 @@ class BodyCrop(keras.Layer):
         self.size = size
 
     def call(self, images: Tensor) -> Tensor:
-        images = images[..., 0]
-        return _cropped(images, self.size, body_boxes(images))[..., None]
+        return self.with_boxes(images)[0]
+
+    def with_boxes(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        boxes = body_boxes(images[..., 0])
+        crops = geometry.resample(images[..., 0], self.size, boxes, cubic=True)
+        return ops.clip(crops, 0, 1)[..., None], boxes
 
     def compute_output_shape(self, shape: Shape) -> Shape:
         return (shape[0], self.size, self.size, 1)
@@ -101,14 +86,3 @@ class TissueWhite(keras.Layer):
 
     def compute_output_shape(self, shape: Shape) -> Shape:
         return shape
-
-
-@register
-class LungShare(keras.Layer):
-    """The share of each body-cropped slice that is lung."""
-
-    def __init__(self, **kwargs: Any) -> None:
-        super().__init__(**kwargs | {"dtype": "float32"})
-
-    def call(self, images: Tensor) -> Tensor:
-        return ops.mean(lung_mask(density(images[..., 0])), axis=(1, 2))

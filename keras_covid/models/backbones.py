@@ -34,6 +34,12 @@ DENSENET_BLOCKS = {
 VGG_BLOCKS = {16: (2, 2, 3, 3, 3), 19: (2, 2, 4, 4, 4)}
 
 
+def standardised(images: Tensor) -> Tensor:
+    """By ImageNet's statistics, averaged over the three colours."""
+    mean, deviation = 0.449, 0.226
+    return layers.Rescaling(1 / deviation, -mean / deviation, dtype="float32")(images)
+
+
 def cnn_stages(cnn: CNNName) -> list[Stage]:
     family = cnn.rstrip("0123456789")
     stages = {"resnet": _resnet, "densenet": _densenet, "vgg": _vgg}[family]

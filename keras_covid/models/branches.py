@@ -1,5 +1,9 @@
 """The branches that the two networks are made of. Alone, each is a baseline."""
 
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
 from keras import layers, ops
 
 from keras_covid.layers.attention import EncoderBlock
@@ -9,12 +13,46 @@ from keras_covid.models.backbones import Stage, cnn_stages
 from keras_covid.models.config import CNNConfig, T2TConfig, TransformerConfig, ViTConfig
 
 PATCH = 16
+MIN_MAP_SIDE = 7  # as at 224 px; in a coarser map each cell has seen the whole slice
 
 
-def through(stages: list[Stage], x: Tensor) -> Tensor:
-    for stage in stages:
-        x = stage(x)
-    return x
+@dataclass
+class Parts:
+    """Collects a network's named outputs while it is built."""
+
+    # Checkpoints list weights in the graph's order, so the graph that trains has no token grid.
+    with_token_grid: bool = False
+    heads: dict[str, Tensor] = field(default_factory=dict)  # logits
+    inner: dict[str, Tensor] = field(default_factory=dict)  # features, maps and layers' inputs
+
+    def cnn(self, stages: Sequence[Stage], features: Tensor) -> Tensor:
+        for stage in stages:
+            features = stage(features)
+            if features.shape[1] >= MIN_MAP_SIDE:
+                self.inner["cnn_map"] = features
+        return features
+
+    def transformer(self, blocks: Sequence[EncoderBlock], tokens: Tensor, last: bool) -> Tensor:
+        """The map is what enters the `last` block, after which only the class token counts."""
+        for block in blocks:
+            if self.with_token_grid and last and block is blocks[-1]:
+                tokens = self._through_grid(tokens)
+            self.inner[f"{block.name}_input"] = tokens
+            tokens = block(tokens)
+        return tokens
+
+    def head(self, features: Tensor, num_classes: int) -> None:
+        self.inner["features"] = features
+        self.heads["logits"] = logits(features, num_classes)
+
+    def _through_grid(self, tokens: Tensor) -> Tensor:
+        """Gradients reach a map only if it lies on the way to the logits."""
+        _, count, width = tokens.shape
+        side = math.isqrt(count - 1)
+        grid = layers.Reshape((side, side, width))(layers.Cropping1D((1, 0))(tokens))
+        self.inner["transformer_map"] = grid
+        first = layers.Cropping1D((0, count - 1))(tokens)
+        return layers.Concatenate(axis=1)([first, layers.Reshape((count - 1, width))(grid)])
 
 
 def logits(features: Tensor, num_classes: int, name: str = "logits") -> Tensor:
@@ -25,11 +63,13 @@ def logits(features: Tensor, num_classes: int, name: str = "logits") -> Tensor:
     )
 
 
-def cnn_features(images: Tensor, config: CNNConfig) -> Tensor:
-    return layers.GlobalAveragePooling2D()(through(cnn_stages(config.cnn), images))
+def cnn_features(images: Tensor, config: CNNConfig, parts: Parts) -> Tensor:
+    return layers.GlobalAveragePooling2D()(parts.cnn(cnn_stages(config.cnn), images))
 
 
-def encoders(config: TransformerConfig, post_norm: bool, keep_tokens: bool = False) -> list[Stage]:
+def encoders(
+    config: TransformerConfig, post_norm: bool, keep_tokens: bool = False
+) -> list[EncoderBlock]:
     """The encoder blocks. Unless `keep_tokens`, the last one computes the class token alone."""
     return [
         EncoderBlock(
@@ -58,15 +98,17 @@ def patch_tokens(images: Tensor, config: ViTConfig, channels: int = 1) -> Tensor
     return TokenSequence(learned_positions=True, name="tokens")(grid)
 
 
-def vit_features(images: Tensor, config: ViTConfig) -> Tensor:
-    tokens = through(encoders(config, config.post_norm), patch_tokens(images, config))
+def vit_features(images: Tensor, config: ViTConfig, parts: Parts) -> Tensor:
+    blocks = encoders(config, config.post_norm)
+    tokens = parts.transformer(blocks, patch_tokens(images, config), last=True)
     return class_token(tokens, config.post_norm)
 
 
-def t2t_features(images: Tensor, config: T2TConfig) -> Tensor:
+def t2t_features(images: Tensor, config: T2TConfig, parts: Parts) -> Tensor:
     """T2T-ViT (Yuan et al. 2021)."""
     grid = TokenPerformer(name="performer_1")(SoftSplit(7, 4, 2)(images))
     grid = TokenPerformer(name="performer_2")(SoftSplit(3, 2, 1)(grid))
     grid = TokenDense(config.width, name="patches")(SoftSplit(3, 2, 1)(grid))
     tokens = TokenSequence(learned_positions=False, name="tokens")(grid)
-    return class_token(through(encoders(config, post_norm=False), tokens), post_norm=False)
+    tokens = parts.transformer(encoders(config, post_norm=False), tokens, last=True)
+    return class_token(tokens, post_norm=False)

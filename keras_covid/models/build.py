@@ -1,16 +1,19 @@
 """From a config to a Keras functional model."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 import keras
+import numpy as np
 from keras import layers
 
 from keras_covid.layers.base import Tensor
 from keras_covid.layers.preprocessing import BodyCrop, TissueWhite
 from keras_covid.models import branches
+from keras_covid.models.backbones import standardised
+from keras_covid.models.branches import Parts
 from keras_covid.models.config import (
     CNNConfig,
     FCFConfig,
@@ -23,10 +26,6 @@ from keras_covid.models.config import (
 from keras_covid.models.fcf import fcf
 from keras_covid.models.pretrained import load_backbone
 from keras_covid.models.trans_cnn import trans_cnn
-
-# ImageNet's statistics, averaged over the three colours.
-GREY_MEAN = 0.449
-GREY_STD = 0.226
 
 
 def build_model(
@@ -52,28 +51,40 @@ def build_model(
 def build_network(config: NetworkConfig, load_weights: bool = True) -> keras.Model:
     """The model that is trained: cropped slices in, a dictionary of logits out."""
     images = keras.Input((config.image_size, config.image_size, 1), name="images")
-    network = keras.Model(images, _logits(images, config), name=config.name)
+    network = keras.Model(images, _parts(images, config).heads, name=config.name)
     if load_weights and isinstance(config, CNNConfig) and config.weights != "none":
         load_backbone(network, config)
     return network
 
 
-def build_classifier(
-    config: NetworkConfig, trained: keras.Model, temperature: float
+def build_trained(
+    config: NetworkConfig, temperature: float, weights: Mapping[str, np.ndarray]
 ) -> keras.Model:
-    """The model that is stored and served: windowed slices of any size in, probabilities out.
+    """From cropped slices to a dictionary of named outputs, in float32.
 
-    It is float32 whatever `trained` computed in, and has no auxiliary heads.
+    `logits` are calibrated, and `features` are what they are read from. `cnn_map` and
+    `transformer_map` are the branches' grids. The others are the inputs of attention layers.
     """
     with dtype_policy("float32"):
+        crops = keras.Input((config.image_size, config.image_size, 1), name="images")
+        parts = _parts(crops, config, with_token_grid=True)
+        outputs = parts.inner | {"logits": _calibrated(parts, temperature)}
+        return _assigned(keras.Model(crops, outputs, name=config.name), weights)
+
+
+def build_stored(
+    config: NetworkConfig, temperature: float, weights: Mapping[str, np.ndarray]
+) -> keras.Model:
+    """A run's `model.keras`: windowed slices of any size in, probabilities out, in float32."""
+    with dtype_policy("float32"):
         images = keras.Input((None, None, 1), name="images")
-        logits = _logits(BodyCrop(config.image_size, name="body_crop")(images), config)["logits"]
-        calibrated = layers.Rescaling(1 / temperature, name="temperature")(logits)
-        classifier = keras.Model(images, _probabilities(calibrated), name=config.name)
-    for layer in classifier.layers:
-        if layer.weights:
-            layer.set_weights(trained.get_layer(layer.name).get_weights())
-    return classifier
+        parts = _parts(BodyCrop(config.image_size, name="body_crop")(images), config)
+        probabilities = _probabilities(_calibrated(parts, temperature))
+        return _assigned(keras.Model(images, probabilities, name=config.name), weights)
+
+
+def weights_by_path(model: keras.Model) -> dict[str, np.ndarray]:
+    return {weight.path: weight.numpy() for weight in model.weights}
 
 
 @contextmanager
@@ -91,19 +102,29 @@ def _probabilities(logits: Tensor) -> Tensor:
     return layers.Softmax(dtype="float32", name="probabilities")(logits)
 
 
-def _logits(images: Tensor, config: NetworkConfig) -> dict[str, Tensor]:
+def _calibrated(parts: Parts, temperature: float) -> Tensor:
+    return layers.Rescaling(1 / temperature, name="temperature")(parts.heads["logits"])
+
+
+def _assigned(model: keras.Model, weights: Mapping[str, np.ndarray]) -> keras.Model:
+    for weight in model.weights:
+        weight.assign(weights[weight.path])
+    return model
+
+
+def _parts(images: Tensor, config: NetworkConfig, with_token_grid: bool = False) -> Parts:
     if config.tissue_white:
         images = TissueWhite(name="tissue_white")(images)
-    images = layers.Rescaling(1 / GREY_STD, -GREY_MEAN / GREY_STD, dtype="float32")(images)
+    images, parts = standardised(images), Parts(with_token_grid)
     match config:
         case FCFConfig():
-            return fcf(images, config)
+            fcf(images, config, parts)
         case TransCNNConfig():
-            return trans_cnn(images, config)
+            trans_cnn(images, config, parts)
         case CNNConfig():
-            features = branches.cnn_features(images, config)
+            parts.head(branches.cnn_features(images, config, parts), config.num_classes)
         case T2TConfig():
-            features = branches.t2t_features(images, config)
+            parts.head(branches.t2t_features(images, config, parts), config.num_classes)
         case ViTConfig():
-            features = branches.vit_features(images, config)
-    return {"logits": branches.logits(features, config.num_classes)}
+            parts.head(branches.vit_features(images, config, parts), config.num_classes)
+    return parts

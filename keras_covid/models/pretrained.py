@@ -10,8 +10,8 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
 from keras_covid.errors import UserError
-from keras_covid.models.backbones import PREFIX, backbone_layers
-from keras_covid.models.config import CNNConfig, CNNName
+from keras_covid.models.backbones import PREFIX, backbone_layers, stage_name
+from keras_covid.models.config import CNN_STAGES, CNNConfig, CNNName
 
 log = logging.getLogger(__name__)
 
@@ -83,6 +83,8 @@ def load_backbone(network: keras.Model, config: CNNConfig) -> None:
         for weight in layer.weights
     }
     mismatch = UserError(f"{path}: these are not timm's weights for {config.cnn}")
+    if stage_name(CNN_STAGES) not in {layer.name for layer in network.layers}:
+        stored = {key: value for key, value in stored.items() if key in wanted}  # the first stages
     if stored.keys() != wanted.keys():
         raise mismatch
     for key, weight in wanted.items():

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from keras_covid.data.config import DataConfig
-from keras_covid.inference.card import CARD, MODEL
+from keras_covid.runs.card import CARD
+from keras_covid.runs.folders import MODEL
 from keras_covid.settings import Settings
 
 

@@ -19,7 +19,8 @@ from keras_covid.data.shortcuts import Shortcut
 from keras_covid.errors import TrainingError, UserError
 from keras_covid.evaluation import job
 from keras_covid.evaluation.config import EvaluationConfig
-from keras_covid.inference.card import ModelCard
+from keras_covid.runs.card import ModelCard
+from keras_covid.runtimes.opening import open_classifier
 from keras_covid.stages.artifacts import Candidate, Evaluation, Examples, Findings, Tuned
 from keras_covid.stages.workspace import digest
 from keras_covid.training.config import read_config_file
@@ -82,7 +83,7 @@ def evaluate(out: Path, examples: Examples, candidate: Candidate, stress_slices:
     """On the test patients if there are any. This is for people to read: it decides nothing."""
     has_test = "test" in ModelCard.load(candidate.run).data["counts"]
     config = EvaluationConfig(split="test" if has_test else "val", stress_slices=stress_slices)
-    job.evaluate([candidate.run], examples.data, out, config)
+    job.evaluate([open_classifier(candidate.run)], examples.data, out, config)
     return Evaluation(report=out / job.REPORT, metrics=out / job.METRICS)
 
 

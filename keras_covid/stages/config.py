@@ -10,7 +10,7 @@ from keras_covid.settings import Settings
 from keras_covid.training.config import RunConfig, read_config_file
 
 
-class Bar(Settings):
+class BlessingThresholds(Settings):
     """What a candidate must reach on validation patients."""
 
     min_balanced_accuracy: Share = 0
@@ -18,7 +18,10 @@ class Bar(Settings):
     tolerance: Share = 0  # how far its balanced accuracy may be below the served model's
 
 
-class Plan(Bar):
+Bar = BlessingThresholds  # as docs/pipeline.md has shown it
+
+
+class Plan(BlessingThresholds):
     workspace: Path
     base: Path
     served_run: Path | None = None  # the run of a version that this workspace did not push
@@ -26,8 +29,8 @@ class Plan(Bar):
     stress_slices: NonNegativeInt = 300
 
     @property
-    def bar(self) -> Bar:
-        return Bar(**{name: getattr(self, name) for name in Bar.model_fields})
+    def thresholds(self) -> BlessingThresholds:
+        return BlessingThresholds(**self.model_dump(include=set(BlessingThresholds.model_fields)))
 
 
 class PipelineConfig(Settings):

@@ -5,18 +5,20 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from keras_covid import storage
-from keras_covid.deploy import versions
-from keras_covid.deploy.saved_model import write_checked
 from keras_covid.errors import ExportError, RefusedError, UserError
 from keras_covid.evaluation.assessment import UNCHANGED, assess
 from keras_covid.evaluation.class_map import map_classes
 from keras_covid.evaluation.held_out import hold_out
-from keras_covid.evaluation.scoring import Scorer, Slices
+from keras_covid.evaluation.slices import Slices
 from keras_covid.evaluation.stress import CHANGES
-from keras_covid.inference.card import CARD, ModelCard, export_versions, find_model
-from keras_covid.inference.fast_card import FAST
+from keras_covid.exporting import versions
+from keras_covid.exporting.saved_model import write_checked
+from keras_covid.runs.card import CARD, ModelCard
+from keras_covid.runs.folders import export_versions, find_model
+from keras_covid.runs.openvino_card import OPENVINO
+from keras_covid.runtimes.opening import open_classifier
 from keras_covid.stages.artifacts import Artifact, Blessing, Candidate, Examples, Export, Pushed
-from keras_covid.stages.config import Bar
+from keras_covid.stages.config import BlessingThresholds
 
 
 class Served(Artifact):
@@ -45,7 +47,7 @@ def bless(
     examples: Examples,
     candidate: Candidate,
     served: Served | None,
-    bar: Bar,
+    bar: BlessingThresholds,
     stress_slices: int,
 ) -> Blessing:
     """Judges on the candidate's validation patients, less those the served model trained on."""
@@ -81,9 +83,9 @@ def bless(
 
 
 def _scores(run: Path, slices: Slices, stress_slices: int) -> dict[str, float]:
-    scorer, corpus = Scorer(run), slices.held.corpus
-    classes = map_classes(corpus.classes, scorer.card.classes, {})
-    found = assess(run, scorer, slices, classes, CHANGES, stress_slices)
+    classifier, corpus = open_classifier(run), slices.held.corpus
+    classes = map_classes(corpus.classes, classifier.card.classes, {})
+    found = assess(classifier, slices, classes, CHANGES, stress_slices)
     level = found.levels["patient" if corpus.labels_scans else "slice"]
     scores = {"balanced_accuracy": float(level.overall["balanced_accuracy"].values[0])}
     if stressed := [each for name, each in found.stress.items() if name != UNCHANGED]:
@@ -110,7 +112,7 @@ def push(out: Path, export: Export, blessing: Blessing, base: Path) -> Pushed:
             if find_model(folder)[1] == card:
                 raise RefusedError(f"this model was rolled back; delete {folder} to push it again")
         if export_versions(base) and (newest := find_model(base))[1] == card:
-            alike = (newest[0] / FAST).exists() == (export.folder / FAST).exists()
+            alike = (newest[0] / OPENVINO).exists() == (export.folder / OPENVINO).exists()
             if alike:
                 return Pushed(version=newest[0])
         with storage.scratch(base, "push") as partial:

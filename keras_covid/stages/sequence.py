@@ -4,12 +4,9 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
-import filelock
-
 from keras_covid import storage
 from keras_covid.data.config import DataConfig
-from keras_covid.deploy import versions
-from keras_covid.errors import UserError
+from keras_covid.exporting import versions
 from keras_covid.stages import build, release
 from keras_covid.stages.artifacts import Pushed
 from keras_covid.stages.config import PipelineConfig
@@ -24,11 +21,7 @@ def run_pipeline(config: PipelineConfig, data: DataConfig, say: Callable[[str], 
     storage.require_output_folder(root, LINEAGE)
     root.mkdir(parents=True, exist_ok=True)
     (root / LINEAGE).touch()
-    try:
-        lock = filelock.FileLock(root / ".lock", blocking=False).acquire()
-    except filelock.Timeout:
-        raise UserError(f"{root}: another pipeline is running in it") from None
-    with lock:
+    with storage.lock_or_refuse(root, "another pipeline is running in it"):
         return _stages(Workspace(root), config, data, say)
 
 
@@ -54,7 +47,7 @@ def _stages(
     runs = [*workspace.root.glob("train/*/train"), *filter(None, [plan.served_run])]
     with versions.lock(base):  # so that the model that was beaten is still the one replaced
         served = release.served_rival(base, candidate, runs)
-        blessing = run(release.bless, served=served, bar=plan.bar, **judged)
+        blessing = run(release.bless, served=served, bar=plan.thresholds, **judged)
         release.require_blessed(blessing)
         export = run(
             release.validate, candidate=candidate, int8_data=data.path if plan.int8 else None

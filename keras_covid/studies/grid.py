@@ -11,13 +11,13 @@ import numpy as np
 from keras_covid import storage
 from keras_covid.data.layouts import open_dataset
 from keras_covid.errors import UserError
-from keras_covid.evaluation import cost
+from keras_covid.evaluation.cost import Cost, cost_of
 from keras_covid.evaluation.held_out import hold_out
 from keras_covid.evaluation.metrics import Measures, Scored
 from keras_covid.evaluation.repeats import joined, over_seeds
-from keras_covid.evaluation.scoring import Scorer, Slices
-from keras_covid.inference.card import CARD
-from keras_covid.inference.scan_rule import scan_probabilities
+from keras_covid.evaluation.slices import Slices
+from keras_covid.runs.card import CARD
+from keras_covid.runtimes.opening import open_classifier
 from keras_covid.studies.design import Row
 from keras_covid.training.config import RunConfig
 from keras_covid.training.devices import free_memory
@@ -31,8 +31,7 @@ class Outcome:
     title: str
     runs: list[Path]
     measures: Measures  # of test slices or scans, as a mean over seeds
-    parameters: int
-    flops: int
+    cost: Cost
 
 
 def require_test_patients(rows: Sequence[Row]) -> None:
@@ -60,27 +59,22 @@ def run_row(row: Row, out: Path) -> Outcome:
         )
     measures = over_seeds([joined(folds) for folds in by_seed.values()])
     runs = [folder / name for name in row.repeats]
-    return Outcome(row.title, runs, measures, *map(int, found[0]["cost"]))
+    return Outcome(row.title, runs, measures, Cost(*found[0]["cost"].tolist()))
 
 
 def _scores(config: RunConfig, run: Path) -> dict[str, np.ndarray]:
     """Kept beside the run, unless the run is newer."""
     path = run.with_name(f"{run.name}.npz")
     if not path.exists() or path.stat().st_mtime < (run / CARD).stat().st_mtime:
-        scorer, slices = Scorer(run), Slices.of(hold_out(config.data, [run]))
-        rows, card = np.flatnonzero(slices.counted), scorer.card
-        every = scorer.score(slices.images(rows), len(rows), "Scoring")
-        _, firsts = np.unique(slices.items[rows], return_index=True)  # an item is a slice or a scan
-        pooled = [
-            scan_probabilities(e, card.healthy, card.scan_rule) for e in np.split(every, firsts[1:])
-        ]
+        classifier, slices = open_classifier(run), Slices.of(hold_out(config.data, [run]))
+        pooled, firsts = slices.pooled(slices.score(classifier), slices.items, classifier.card)
         with storage.atomic(path) as partial:
             np.savez(
                 partial,
                 probabilities=pooled,
-                labels=slices.labels[rows[firsts]],
-                patients=slices.patients[rows[firsts]],
-                cost=[cost.parameters(scorer.network), cost.flops(scorer.network)],
+                labels=slices.labels[firsts],
+                patients=slices.patients[firsts],
+                cost=cost_of(classifier),
             )
     with np.load(path) as stored:
         return dict(stored)

@@ -13,7 +13,7 @@ import tensorflow as tf
 from keras_covid.data.layouts import open_dataset
 from keras_covid.data.prepare import SplitCorpus, prepare
 from keras_covid.errors import TrainingError, UserError
-from keras_covid.inference.preprocess import compile_preprocess
+from keras_covid.runtimes.preprocess import cache_preprocess
 from keras_covid.studies.space import Range, search_space
 from keras_covid.training import job
 from keras_covid.training.config import RunConfig, laid_over, read_config_file
@@ -56,7 +56,7 @@ class CTHyperModel(keras_tuner.HyperModel):
     @cached_property
     def data(self) -> SplitCorpus:
         size = self._base.model.image_size
-        return prepare(self._dataset, self._base.data, compile_preprocess(size))
+        return prepare(self._dataset, self._base.data, cache_preprocess(size))
 
     def options(self, hp: keras_tuner.HyperParameters) -> dict[str, Any]:
         """A trial's options, by their names in a config file."""

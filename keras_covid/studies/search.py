@@ -57,8 +57,11 @@ class Tuner(keras_tuner.Tuner):
         return {OBJECTIVE: max(scores) if keep == "best" else scores[-1]}
 
 
-class Whole:
-    """For an oracle: KerasTuner writes in place, so a kill could leave half a file."""
+class AtomicSaveMixin:
+    """For an oracle: KerasTuner writes in place, so a kill could leave half a file.
+
+    It has no public hook for this, so pyproject.toml bounds its version.
+    """
 
     def save(self: Any) -> None:
         storage.write_text(Path(self._get_oracle_fname()), json.dumps(self.get_state()))
@@ -127,7 +130,7 @@ def _oracle(plan: SearchConfig, config: RunConfig) -> keras_tuner.Oracle:
         "bayesian": (keras_tuner.oracles.BayesianOptimizationOracle, first),
     }
     kind, options = oracles[plan.algorithm]
-    return type("Oracle", (Whole, kind), {})(**shared, **options)
+    return type("Oracle", (AtomicSaveMixin, kind), {})(**shared, **options)
 
 
 def _is_worker() -> bool:

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 from tabulate import tabulate
 
 from keras_covid.evaluation.intervals import Interval
-from keras_covid.inference.card import read_history
+from keras_covid.runs.folders import read_history
 from keras_covid.studies.design import Design
 from keras_covid.studies.grid import Outcome
 
@@ -34,7 +34,7 @@ def markdown(outcomes: Sequence[Outcome], design: Design) -> str:
             for key in ("labels", "patients")
         )
         rows.append(
-            [each.title, f"{each.parameters / 1e6:.2f} M", f"{each.flops / 1e9:.2f}"]
+            [each.title, f"{each.cost.parameters / 1e6:.2f} M", f"{each.cost.flops / 1e9:.2f}"]
             + [_shown(own.interval(own.overall[name])) for name in COLUMNS]
             + [_shown(own.minus(first, "balanced_accuracy"), "+") if paired else ""]
         )

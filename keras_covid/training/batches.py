@@ -12,8 +12,6 @@ from keras_covid.data.augment import augment, splice
 from keras_covid.data.prepare import SplitCorpus
 from keras_covid.data.sampling import balanced_weights, draw_bag, draw_items, draw_partners
 from keras_covid.data.split import TRAIN, VAL
-from keras_covid.inference.card import ScanRule
-from keras_covid.inference.scan_rule import counted_span
 from keras_covid.threads import ahead
 from keras_covid.training.config import RunConfig
 from keras_covid.training.devices import own_replicas
@@ -40,14 +38,12 @@ class Batches:
         self._own = slice(self._replicas.start * share, self._replicas.stop * share)
         size = config.model.image_size
         self._pixels = tf.TensorSpec((len(self._replicas) * share, size, size, 1), tf.uint8)
-        self._lung = self.corpus.store.column("lung") if self.corpus.labels_scans else None
+        self._counted = self.corpus.store.column("counted")
         self.val_slices = [self.counted_slices(item) for item in self.val_items]
 
     def counted_slices(self, item: int) -> np.ndarray:
         slices = self.corpus.store.slices_of(item)
-        if self._lung is None:
-            return slices
-        return slices[counted_span(self._lung[slices], ScanRule())]
+        return slices[self._counted[slices]]
 
     def training(self, epoch: int, first_step: int = 0) -> Iterator[Any]:
         """The epoch's (images, labels) from `first_step` on, `accumulate` passes for each step."""
@@ -103,7 +99,7 @@ class Batches:
         if self.config.training.balance:
             weights = balanced_weights(self.corpus.labels[items], self.corpus.people.groups[items])
         items = items[draw_items(weights, self.steps_per_epoch * self.bags_per_batch, rng)]
-        if self._lung is None:
+        if not self.corpus.labels_scans:
             return self.corpus.store.starts[items], self.corpus.labels[items]
         bags = [draw_bag(self.counted_slices(item), self.bag_size, rng) for item in items]
         return np.concatenate(bags), self.corpus.labels[items]

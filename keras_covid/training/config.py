@@ -1,6 +1,5 @@
 """A run's whole configuration: a recipe, with the user's choices laid over it."""
 
-import hashlib
 import math
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -11,8 +10,9 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, Serial
 
 from keras_covid.data.config import AugmentConfig, DataConfig
 from keras_covid.errors import UserError
-from keras_covid.inference.card import ModelCard, trained_on
 from keras_covid.models.config import CNN_STAGES, PRESETS, NetworkConfig, network_config
+from keras_covid.runs.card import ModelCard
+from keras_covid.runs.folders import trained_on
 from keras_covid.settings import Settings
 from keras_covid.training.recipes import STUDENT, Recipe, recipe_values
 
@@ -106,11 +106,9 @@ class RunConfig(Settings):
         )
 
     def teacher_digest(self) -> str | None:
-        """Changes with the teacher's weights, which its card reflects, but not with its place."""
-        if not self.training.teacher:
-            return None
-        card = ModelCard.load(Path(self.training.teacher))
-        return hashlib.sha256(card.model_dump_json().encode()).hexdigest()
+        """Unlike its path, this stays when the teacher is moved, and not when it is replaced."""
+        teacher = self.training.teacher
+        return ModelCard.load(Path(teacher)).digest if teacher else None
 
     def as_dict(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_none=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 import tensorflow as tf
 
 from keras_covid import storage
-from keras_covid.inference.card import HISTORY
+from keras_covid.runs.folders import HISTORY
 
 
 def write_history(run: Path, history: list[dict[str, float]]) -> None:

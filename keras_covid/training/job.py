@@ -15,12 +15,13 @@ from keras_covid.data.prepare import Corpus, SplitCorpus, prepare
 from keras_covid.data.shortcuts import Shortcut, find_shortcuts
 from keras_covid.data.split import TEST, TRAIN, VAL
 from keras_covid.errors import TrainingError, UserError
-from keras_covid.inference.card import MODEL, RUN_STATE, ModelCard
-from keras_covid.inference.cohort import Cohort
-from keras_covid.inference.preprocess import compile_preprocess
-from keras_covid.models.build import build_classifier, build_network, dtype_policy
+from keras_covid.models.build import build_network, build_stored, dtype_policy, weights_by_path
 from keras_covid.models.config import CNNConfig
 from keras_covid.models.pretrained import weights_file
+from keras_covid.runs.card import ModelCard
+from keras_covid.runs.cohort import Cohort
+from keras_covid.runs.folders import MODEL, RUN_STATE
+from keras_covid.runtimes.preprocess import cache_preprocess
 from keras_covid.training import devices
 from keras_covid.training.batches import Batches
 from keras_covid.training.checkpoints import Checkpoints
@@ -42,10 +43,10 @@ def train(
     dataset = open_dataset(config.data)
     run, chief = RunFolder(out), devices.is_chief(strategy)
     with run.claim() if chief else nullcontext(), _explained(config):
-        started, finished = run.started, run.finished
+        started, finished, config = run.started, run.finished, run.continued(config)
         if isinstance(config.model, CNNConfig) and config.model.weights != "none" and not started:
             weights_file(config.model)  # fail now, not after reading the data
-        data = prepare(dataset, config.data, compile_preprocess(config.model.image_size))
+        data = prepare(dataset, config.data, cache_preprocess(config.model.image_size))
         config = fitted(config, data, strategy)
         run.require_same(config, data)
         precision = devices.precision_for(config.training.precision)
@@ -118,7 +119,7 @@ def _complete(
         cohort = Cohort.of(data, Checkpoints(run.path).restore_kept(epoch, network.variables))
         card = describe_run(config, data, shortcuts, fit.progress.history[epoch - 1], cohort)
         with storage.atomic(run.path / MODEL) as partial:
-            build_classifier(config.model, network, card.temperature).save(partial)
+            build_stored(config.model, card.temperature, weights_by_path(network)).save(partial)
         cohort.save(run.path)
         card.save(run.path)
     devices.all_agree(strategy, "done")  # a worker that left now would look dead to the others

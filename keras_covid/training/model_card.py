@@ -11,9 +11,9 @@ from keras_covid.data.config import PHANTOM
 from keras_covid.data.dataset import SPLITS
 from keras_covid.data.prepare import SplitCorpus
 from keras_covid.data.shortcuts import Shortcut
-from keras_covid.inference.card import ModelCard, ScanRule
-from keras_covid.inference.cohort import Cohort
 from keras_covid.inference.thresholds import fit_thresholds
+from keras_covid.runs.card import ModelCard, ScanRule
+from keras_covid.runs.cohort import Cohort
 from keras_covid.training import devices
 from keras_covid.training.config import RunConfig
 

@@ -6,19 +6,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import filelock
 import tomli_w
 
 from keras_covid import storage
 from keras_covid.data.prepare import SplitCorpus
 from keras_covid.errors import UserError
-from keras_covid.inference.card import CARD, FORMAT_VERSION, RUN_STATE, read_versioned
+from keras_covid.runs.card import CARD, FORMAT_VERSION
+from keras_covid.runs.folders import RUN_STATE, read_state, trained_on
 from keras_covid.training.checkpoints import Checkpoints
 from keras_covid.training.config import RunConfig
 
-LOCK = ".lock"
 # These may change between two sittings: the result does not depend on them.
 FREE = {"format_version", "data.path", "data.skip_unreadable", "training.checkpoint_minutes"}
+FREE |= {"data.finder", "data.keep_refused"}  # what they leave out shows in the data's digest
 
 
 class RunFolder:
@@ -38,14 +38,17 @@ class RunFolder:
     def claim(self) -> Iterator[None]:
         storage.require_output_folder(self.path, RUN_STATE)
         self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = filelock.FileLock(self.path / LOCK, blocking=False).acquire()
-        except filelock.Timeout:
-            raise UserError(f"{self.path}: another process is training in it") from None
-        with lock:
+        with storage.lock_or_refuse(self.path, "another process is training in it"):
             for leftover in self.path.glob(f"{storage.PARTIAL}*"):
                 storage.remove(leftover)
             yield
+
+    def continued(self, config: RunConfig) -> RunConfig:
+        """A run that began with refused items, as all of format 1 did, goes on with them."""
+        if not self.started or not trained_on(self.path).keep_refused:
+            return config
+        data = config.data.model_copy(update={"keep_refused": True})
+        return config.model_copy(update={"data": data})
 
     @staticmethod
     def settled(config: RunConfig, data: SplitCorpus) -> dict[str, Any]:
@@ -55,7 +58,7 @@ class RunFolder:
     def require_same(self, config: RunConfig, data: SplitCorpus) -> None:
         if not self.started:
             return
-        old, new = _settled(read_versioned(self.path / RUN_STATE)), self.settled(config, data)
+        old, new = _settled(read_state(self.path)), self.settled(config, data)
         changes = [
             "the data"
             if name == "data_digest"
@@ -82,6 +85,8 @@ class RunFolder:
 def _state(config: RunConfig, data: SplitCorpus) -> dict[str, Any]:
     state = {"format_version": FORMAT_VERSION, "data_digest": data.digest(), **config.as_dict()}
     state["data"]["path"] = config.data.whole_path  # `evaluate` may run in another folder
+    if config.data.finder:
+        state["data"]["finder"] = str(Path(config.data.finder).resolve())
     if teacher := config.teacher_digest():
         state["training"]["teacher"] = teacher  # a path could come to hold another run
     return state

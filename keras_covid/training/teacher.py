@@ -6,16 +6,15 @@ import keras
 
 from keras_covid.data.prepare import SplitCorpus
 from keras_covid.errors import UserError
-from keras_covid.inference.card import RUN_STATE, read_versioned
-from keras_covid.inference.stored import load_classifier
-from keras_covid.inference.taps import tapped
+from keras_covid.runs.folders import read_state
+from keras_covid.runtimes.opening import open_classifier
 from keras_covid.training.config import RunConfig
 
 
 def require_teachers_split(config: RunConfig, data: SplitCorpus) -> None:
     """Or the teacher could pass on what it knows of the student's held-out patients."""
     teacher = config.training.teacher
-    if teacher and read_versioned(Path(teacher) / RUN_STATE)["data_digest"] != data.digest():
+    if teacher and read_state(Path(teacher))["data_digest"] != data.digest():
         raise UserError(
             f"{teacher}: was trained on other data than {config.data.path}, or on another split "
             "of it; a student needs the same"
@@ -23,6 +22,6 @@ def require_teachers_split(config: RunConfig, data: SplitCorpus) -> None:
 
 
 def load_teacher(config: RunConfig) -> keras.Model | None:
-    """From cropped slices to calibrated logits. Call it in the strategy's scope."""
+    """Its `logits` are calibrated. Call it in the strategy's scope."""
     teacher = config.training.teacher
-    return tapped(load_classifier(Path(teacher))) if teacher else None
+    return open_classifier(teacher).network if teacher else None

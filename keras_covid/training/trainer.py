@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import keras
-import numpy as np
 import tensorflow as tf
 from keras import ops
 
-from keras_covid.inference.card import ScanRule
-from keras_covid.inference.scan_rule import pooling_weights
+from keras_covid.inference.pooling import pool
 from keras_covid.models.backbones import backbone_layers, stage_name
 from keras_covid.models.losses import distillation_loss, hybrid_loss
+from keras_covid.runs.card import ScanRule
+from keras_covid.runtimes.keras import compile_logits
 from keras_covid.training.config import RunConfig
 from keras_covid.training.optimizer import Optimizer
 from keras_covid.training.teacher import load_teacher
@@ -45,7 +45,7 @@ class Trainer:
         self._step = self._distributed(self._replica_step)
         self._accumulate = self._distributed(self._replica_accumulate)
         self._apply_sums = self._distributed(self._replica_apply_sums)
-        self._logits = tf.function(self._gathered_logits, autograph=False)
+        self.logits = compile_logits(network, strategy)
 
     @property
     def variables(self) -> list[Any]:
@@ -68,13 +68,6 @@ class Trainer:
             results.append(self._apply_sums(scale, *schedule))
         names = {name for result in results for name in result}
         return {name: math.fsum(float(each.get(name, 0)) for each in results) for name in names}
-
-    def logits(self, images: Any) -> np.ndarray:
-        return self._logits(images).numpy()
-
-    def _gathered_logits(self, images: Any) -> tf.Tensor:
-        logits = self.strategy.run(lambda x: self.network(x, training=False)["logits"], (images,))
-        return self.strategy.gather(logits, axis=0)
 
     def _distributed(self, replica_function: Any) -> Any:
         """The function's results are shares, which add up over the replicas."""
@@ -111,7 +104,7 @@ class Trainer:
         """This pass's share of the whole batch's gradient and metrics."""
         training = self.config.training
         share = 1 / (self.strategy.num_replicas_in_sync * training.accumulate)
-        taught = self.teacher(images, training=False) if self.teacher else None
+        taught = self.teacher(images, training=False)["logits"] if self.teacher else None
         with tf.GradientTape() as tape:
             by_slice = self.network(images, training=True)
             outputs = self._pooled(by_slice, labels.shape[0])
@@ -134,8 +127,10 @@ class Trainer:
             return outputs
         shape = (num_bags, -1, outputs["logits"].shape[-1])
         bags = {name: ops.softmax(tf.reshape(logits, shape)) for name, logits in outputs.items()}
-        weights = pooling_weights(bags["logits"], self.healthy, ScanRule(), ops)[..., None]
-        return {name: ops.log(ops.sum(weights * bag, axis=1) + 1e-30) for name, bag in bags.items()}
+        # Side by side, so that all heads pool the slices that the main one finds suspicious.
+        names = sorted(bags, key="logits".__ne__)
+        pooled = pool(ops.concatenate([bags[n] for n in names], -1), self.healthy, ScanRule(), ops)
+        return dict(zip(names, ops.split(ops.log(pooled + 1e-30), len(names), -1), strict=True))
 
     def _apply(
         self, gradients: list[tf.Tensor], scale: tf.Tensor, rate: tf.Tensor, number: tf.Tensor

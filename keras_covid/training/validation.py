@@ -9,8 +9,8 @@ from scipy.special import softmax
 from sklearn.metrics import accuracy_score, recall_score
 
 from keras_covid.data.sampling import balanced_weights
-from keras_covid.inference.card import ScanRule
-from keras_covid.inference.scan_rule import scan_probabilities
+from keras_covid.inference.pooling import pool_scans
+from keras_covid.runs.card import ScanRule
 
 # A few patients who are all classified rightly would otherwise drive the temperature to zero.
 TEMPERATURE_RANGE = (0.5, 10.0)
@@ -47,10 +47,7 @@ class Validation:
 
     def probabilities(self, logits: np.ndarray) -> np.ndarray:
         slices = softmax(logits.astype(np.float64), axis=1)
-        if len(slices) == len(self.labels):
-            return slices
-        scans = np.split(slices, np.cumsum(self.sizes)[:-1])
-        return np.stack([scan_probabilities(scan, self.healthy, ScanRule()) for scan in scans])
+        return pool_scans(slices, self.sizes, self.healthy, ScanRule())
 
     def _loss(self, probabilities: np.ndarray) -> float:
         """Cross-entropy with classes weighted alike, and patients within a class."""

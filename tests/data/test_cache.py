@@ -7,18 +7,19 @@ from PIL import Image
 from keras_covid.data import cache
 from keras_covid.data.config import DataConfig
 from keras_covid.data.layouts import open_dataset
+from keras_covid.data.phantom import phantom_scan
 from keras_covid.data.prepare import decode, prepare
 from keras_covid.data.split import DROPPED
 from keras_covid.errors import UserError
 from keras_covid.imaging.scan import ScanSource
-from keras_covid.inference.preprocess import compile_preprocess
 from keras_covid.layers.preprocessing import BodyCrop
-from tests.helpers import volume, write_png, write_series
+from keras_covid.runtimes.preprocess import cache_preprocess
+from tests.helpers import neck, volume, write_png, write_series
 
 
 @pytest.fixture(scope="module")
 def preprocess():
-    return compile_preprocess(32)
+    return cache_preprocess(32)
 
 
 @pytest.fixture
@@ -140,3 +141,19 @@ def test_one_patient_in_a_class_cannot_be_split(data, preprocess):
         file.rename(data / "covid" / f"patient1_{file.name}")
     with pytest.raises(UserError, match="no patient of class 'covid' is left to validate on"):
         load(prepare, data, preprocess)
+
+
+def test_what_predict_would_refuse_is_left_out_and_the_finder_runs_once(
+    data, preprocess, monkeypatch
+):
+    patient = data / "covid" / "synthetic-covid-0"
+    write_png(patient / "neck.png", neck()[0])
+    Image.fromarray(np.uint8(255) * phantom_scan("covid", 0, 1).lung[0]).save(patient / "mask.png")
+    write_series(data / "covid" / "neck", neck(4))
+    for step, given in ((decode, None), (decode, None), (decode, preprocess)):
+        corpus = load(step, data, given)
+        reasons = {each.name.rsplit("/", 1)[1]: each.reason[:13] for each in corpus.left_out}
+        assert reasons == {"mask.png": "does not look", "neck": "shows no lung"}
+        assert (len(corpus.labels), corpus.labels_scans) == (91, False)
+        monkeypatch.setattr(cache.screening, "verdict", None)
+    assert len(load(decode, data, keep_refused=True).labels) == 93

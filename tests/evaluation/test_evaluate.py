@@ -3,7 +3,6 @@ import json
 import shutil
 from html.parser import HTMLParser
 
-import numpy as np
 import pytest
 from PIL import Image
 from sklearn.metrics import balanced_accuracy_score
@@ -14,8 +13,16 @@ from keras_covid.data.config import DataConfig
 from keras_covid.errors import UserError
 from keras_covid.evaluation import cost, job
 from keras_covid.evaluation.held_out import hold_out
-from keras_covid.inference.card import trained_on
-from tests.helpers import PLANTED_NAME, tiny_config, train_tiny, volume, write_png, write_series
+from keras_covid.runs.folders import trained_on
+from tests.helpers import (
+    PLANTED_NAME,
+    neck,
+    tiny_config,
+    train_tiny,
+    volume,
+    write_png,
+    write_series,
+)
 
 
 def table(path):
@@ -68,7 +75,7 @@ def test_it_scores_the_test_patients_as_predict_does_and_compares_runs(
 def test_scans_are_pooled_as_predict_pools_them(run, model, tmp_path):
     for seed, label in enumerate(("covid", "normal")):
         pixels = volume(label, 200 + seed, 6)
-        pixels[0] = np.where(pixels[0] > -930, 30, pixels[0])  # the neck
+        pixels[:1] = neck()
         name = ("covid", "non-COVID")[seed]
         write_series(tmp_path / "data" / name / f"x{seed}", pixels, StudyInstanceUID=f"1.{seed}")
     metrics, rows = evaluate(
@@ -162,7 +169,36 @@ def test_moved_data_keeps_its_split_and_another_split_is_refused(run, phantoms, 
         hold_out(trained_on(run), [run, tmp_path / "b"])
 
 
+def test_an_export_without_its_run_is_never_scored_on_its_own_patients_unawares(
+    small_run, small_export, phantoms, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.setenv("KERAS_COVID_CACHE", str(tmp_path / "another machine"))
+    for data in ([], ["--data", str(phantoms)]):
+        assert main(["evaluate", str(small_export), *data, "--out", str(tmp_path / "out")]) == 2
+        assert "--run" in capsys.readouterr().err
+    quick = ("--stress-slices", 0)
+    metrics, rows = evaluate(
+        tmp_path / "out", small_export, "--data", newcomers(tmp_path / "new"), *quick
+    )
+    assert (len(rows), metrics["caveats"][0]["kind"]) == (8, "patients not checked")
+    assert metrics["thresholds"]["by_class"].keys() == {"pneumonia", "covid"}
+    metrics, rows = evaluate(tmp_path / "out", small_export, "--run", small_run, *quick)
+    assert [row["input"] for row in rows] == in_split(small_run, "test")
+    assert "patients not checked" not in str(metrics["caveats"])
+
+
+def test_what_predict_would_refuse_is_left_out_and_listed(small_run, tmp_path):
+    folder = newcomers(tmp_path / "data")
+    write_png(folder / "covid" / "new-covid-100" / "neck.png", neck()[0])
+    write_png(folder / "covid" / "new-covid-100" / "inverted.png", -1200 - volume()[0])
+    _, rows = evaluate(tmp_path / "out", small_run, "--data", folder, "--stress-slices", 0)
+    assert (len(rows), sum("neck" in row["input"] for row in rows)) == (9, 1)
+    assert [row["input"][-12:] for row in table(tmp_path / "out" / "left_out.csv")] == [
+        "inverted.png"
+    ]
+
+
 def test_cost_is_counted_as_in_fcfs_table():
-    network = keras_covid.build_model("resnet18", None)
-    assert cost.parameters(network) == 11_171_266
-    assert cost.flops(network) / 1e9 == pytest.approx(4.53, abs=0.01)
+    parameters, flops = cost.count(keras_covid.build_model("resnet18", None))
+    assert parameters == 11_171_266
+    assert flops / 1e9 == pytest.approx(4.53, abs=0.01)

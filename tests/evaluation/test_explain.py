@@ -9,43 +9,58 @@ from scipy import ndimage
 
 from keras_covid.cli import main
 from keras_covid.data.phantom import phantom_scan
-from keras_covid.evaluation.overlay import placed
-from keras_covid.inference import gradcam
-from keras_covid.inference.attention_maps import attention_maps
-from keras_covid.inference.preprocess import body_box, compile_preprocess
-from keras_covid.inference.saliency import saliency
-from keras_covid.inference.stored import load_classifier
-from keras_covid.inference.taps import TAPS, tapped
 from keras_covid.layers.window import windowed
-from keras_covid.models.build import build_classifier, build_network
+from keras_covid.models.build import build_network, build_stored, build_trained, weights_by_path
 from keras_covid.models.config import network_config
+from keras_covid.runtimes.classifier import Slice
+from keras_covid.runtimes.opening import open_classifier
+from keras_covid.runtimes.preprocess import crop_slice
+from keras_covid.saliency import gradcam
+from keras_covid.saliency.attention import attention_maps
+from keras_covid.saliency.methods import saliency
+from keras_covid.saliency.overlay import placed
 from tests.helpers import randomise, volume, write_series
 
 METHODS = ("gradcam", "gradcam++", "scorecam")
-
-
-def cropped(image):
-    return compile_preprocess(64).crop(image[None])[0]
+POOLED = network_config("vgg16")  # for toys, whose cells are centred as VGG's are
 
 
 def test_gradcam_equals_the_map_worked_out_by_hand():
     images = keras.Input((4, 4, 1))
     features = keras.layers.Conv2D(3, 1, activation="tanh")(images)
-    pooled = keras.layers.GlobalAveragePooling2D()(
-        keras.layers.Identity(name=TAPS["cnn"])(features)
-    )
-    toy = keras.Model(images, keras.layers.Dense(2)(pooled))
+    logits = keras.layers.Dense(2)(keras.layers.GlobalAveragePooling2D()(features))
+    toy = keras.Model(images, {"logits": logits, "cnn_map": features})
     randomise(toy, scale=1)
     kernel, bias, head, _ = toy.get_weights()
-    crop = np.random.default_rng(0).normal(size=(4, 4)).astype("float32")
-    activations = np.tanh(crop[..., None] * kernel.ravel() + bias)
+    crop = np.random.default_rng(0).normal(size=(4, 4, 1)).astype("float32")
+    activations = np.tanh(crop * kernel.ravel() + bias)
     for target in (0, 1):
         by_hand = np.maximum(activations @ (head[:, target] - head.mean(axis=1)), 0)
         enlarged = np.asarray(Image.fromarray(by_hand).resize((64, 64), Image.Resampling.BICUBIC))
         expected = enlarged.clip(0) / enlarged.max()
-        assert_allclose(saliency(toy, crop, target)["gradcam"]["cnn"], expected, atol=1e-4)
-        in_graph = gradcam.gradcam(toy, keras.ops.array(crop[None, ..., None]), np.int32([target]))
-        assert_allclose(in_graph[1][0], expected, atol=1e-4)
+        for heat in saliency(toy, POOLED, crop, target, ["gradcam"])["gradcam"].values():
+            assert_allclose(heat, expected, atol=1e-4)
+
+
+def test_gradcam_equals_tf_keras_vis_on_both_branches(model):
+    from tf_keras_vis.gradcam import Gradcam
+
+    network, config = model.classifier.network, model.card.config
+    crop, _ = crop_slice(windowed(volume("pneumonia", 100)[1], hounsfield=True), 64)
+    plain = keras.Model(network.input, network.output["logits"])
+    ours = saliency(network, config, crop, 1, ["gradcam"])["gradcam"]
+    for branch in gradcam.BRANCHES:
+        (layer,) = (each for each in plain.layers if each.output is network.output[f"{branch}_map"])
+        cells = Gradcam(plain)(
+            lambda logits: logits[:, 1] - keras.ops.mean(logits, axis=1),
+            crop[None],
+            penultimate_layer=layer.name,
+            seek_penultimate_conv_layer=False,
+            expand_cam=False,
+            normalize_cam=False,
+        )
+        assert ours[branch].max() == 1
+        assert_allclose(ours[branch], gradcam.spread(cells, corner_centred=True)[0], atol=1e-3)
 
 
 def test_a_cornered_cell_is_drawn_on_the_pixel_that_it_is_centred_on():
@@ -63,53 +78,62 @@ def test_maps_land_on_the_lesion_wherever_the_body_lies():
     cells = keras.layers.AveragePooling2D(4)(
         keras.ops.concatenate([haze, keras.ops.relu(4 - 13 * crops)], axis=-1)
     )
-    features = keras.layers.Identity(name=TAPS["cnn"])(keras.ops.relu(cells - 0.25))
+    features = keras.layers.ReLU()(cells - 0.25)
     head = keras.layers.Dense(2)
-    network = keras.Model(crops, head(keras.layers.GlobalAveragePooling2D()(features)))
+    logits = head(keras.layers.GlobalAveragePooling2D()(features))
+    network = keras.Model(crops, {"logits": logits, "cnn_map": features})
     head.set_weights([np.array([[0, 300], [0, 0]]), np.array([8, 0])])
 
     ratios = {method: [] for method in METHODS}
     for seed in range(100, 103):
-        pixels, lesions = (each[0] for each in phantom_scan("covid", seed, 1, 96))
+        pixels, lesions, _ = (each[0] for each in phantom_scan("covid", seed, 1, 96))
         margins = ((50, 0), (0, 90))
         image = windowed(np.pad(pixels, margins, constant_values=-1000), hounsfield=True)
-        box, lesion = body_box(image), np.pad(lesions, margins)
+        (crop, box), lesion = crop_slice(image, 64), np.pad(lesions, margins)
         body = placed(np.ones((2, 2)), box, image.shape) > 0
         elsewhere = body & ~ndimage.binary_dilation(lesion, iterations=4)
-        for method, maps in saliency(network, cropped(image), 1, METHODS).items():
+        for method, maps in saliency(network, POOLED, crop, 1, METHODS).items():
             heat = placed(maps["combined"], box, image.shape)
             ratios[method].append(heat[lesion].mean() / heat[elsewhere].mean())
     assert min(ratios["gradcam"] + ratios["gradcam++"]) > 20, ratios
     assert min(ratios["scorecam"]) > 1.5, ratios
 
 
-def test_maps_depend_on_the_weights_and_the_signature_draws_the_same(run, model):
-    pixels = volume("pneumonia", 100)[1]
-    crop = cropped(windowed(pixels, hounsfield=True))
-    trained = saliency(tapped(model.model.classifier), crop, 1, METHODS)
-    served = model.model.heat_maps([pixels], True, 1)
-    assert_allclose(served["heat_map"][0], trained["gradcam"]["combined"], atol=1e-3)
-    scrambled = load_classifier(run)
+def test_maps_depend_on_the_weights_and_the_signature_draws_the_same(run, exported, model):
+    one, config = Slice(volume("pneumonia", 100)[1], True), model.card.config
+    crop, box = crop_slice(one.windowed(), 64)
+    trained = saliency(model.classifier.network, config, crop, 1, METHODS)
+    for classifier in (model.classifier, open_classifier(exported)):
+        heat, covered = classifier.gradcam(one, 1)
+        assert_allclose(heat, trained["gradcam"]["combined"], atol=1e-3)
+        assert_allclose(covered, box)
+    scrambled = open_classifier(run).network
     rng = np.random.default_rng(0)
     for weight in scrambled.trainable_weights:
         weight.assign(rng.permutation(weight.numpy().ravel()).reshape(weight.shape))
-    for method, maps in saliency(tapped(scrambled), crop, 1, METHODS).items():
+    for method, maps in saliency(scrambled, config, crop, 1, METHODS).items():
         for branch, heat in maps.items():
             assert np.abs(heat - trained[method][branch]).max() > 0.3, (method, branch)
 
 
-def test_trans_cnn_shows_each_encoder_and_its_bridge():
-    config = network_config("trans_cnn", cnn="vgg16", weights="none", image_size=32, num_layers=2)
-    classifier = build_classifier(config, build_network(config), 1)
-    image = windowed(volume()[1], hounsfield=True)
-    maps = attention_maps(classifier, image).maps
+@pytest.mark.parametrize("bridge_encoder", [1, 2])
+def test_trans_cnn_shows_each_encoder_and_its_bridge(bridge_encoder):
+    small = {"cnn": "resnet10", "weights": "none", "image_size": 32, "num_layers": 2}
+    config = network_config("trans_cnn", bridge_encoder=bridge_encoder, **small)
+    weights = weights_by_path(build_network(config))
+    network, image = build_trained(config, 2, weights), windowed(volume()[1], hounsfield=True)
+    crop, _ = crop_slice(image, 32)
+    maps = attention_maps(network, config, crop).maps
     assert sorted(maps) == [
         *("bridge: CNN to tokens", "bridge: class token to CNN"),
         *("tokens after encoder 1", "tokens after encoder 2"),
     ]
     assert all(each.min() < 0.1 and each.max() == 1 for each in maps.values())
-    logits = tapped(classifier)(compile_preprocess(32).crop(image[None])[..., None])
-    assert_allclose(keras.ops.softmax(logits), classifier(image[None, ..., None]), atol=1e-5)
+    outputs = network(crop[None])
+    shapes = {name: outputs[name].shape[1:] for name in ("features", "cnn_map", "transformer_map")}
+    assert shapes == {"features": (512,), "cnn_map": (8, 8, 64), "transformer_map": (2, 2, 128)}
+    stored = build_stored(config, 2, weights)(image[None, ..., None])
+    assert_allclose(keras.ops.softmax(outputs["logits"]), stored, atol=1e-5)
 
 
 def test_the_command_draws_each_scan_and_survives_a_bad_one(run, tmp_path):
@@ -124,3 +148,13 @@ def test_the_command_draws_each_scan_and_survives_a_bad_one(run, tmp_path):
     assert len([*out.glob("scan-002/*-attention.png"), *out.glob("scan-002/overview.png")]) == 2
     arrays = np.load(next(out.glob("scan-002/*.npz")))
     assert set(arrays) == {"gradcam_combined", "gradcam_cnn", "gradcam_transformer"}
+
+
+def test_a_branch_weighs_by_what_it_adds_to_the_logit_whatever_its_grid():
+    crops = keras.Input((8, 8, 1))
+    maps = [keras.layers.AveragePooling2D(size)(crops) for size in (1, 4)]
+    fine, coarse = map(keras.layers.GlobalAveragePooling2D(), maps)
+    logits = keras.ops.concatenate([0 * fine, 2 * fine + 6 * coarse], axis=1)
+    toy = keras.Model(crops, {"logits": logits, "cnn_map": maps[0], "transformer_map": maps[1]})
+    found = gradcam.gradcam(toy, POOLED, keras.ops.ones((1, 8, 8, 1)), np.int32([1]))
+    assert [each.numpy().item() for each in found.strengths.values()] == pytest.approx([1, 3])

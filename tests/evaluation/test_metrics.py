@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 from scipy.special import softmax
 from sklearn import metrics as sk
 
@@ -64,6 +65,7 @@ def test_calibration_abstention_and_operating_point_by_hand():
     scored = Scored(probabilities, np.array([1, 0, 1, 0]), np.arange(4), probabilities.max(axis=1))
     found = measured(scored).as_json("ab")
     assert found["ece"]["value"] == pytest.approx((2 * 0.45 + 0.65 + 0.25) / 4)
+    assert found["confidence"]["value"] == pytest.approx((0.95 + 0.95 + 0.65 + 0.75) / 4)
     assert (found["coverage"]["value"], found["answered_accuracy"]["value"]) == (0.75, 2 / 3)
     point = found["per_class"]["b"]
     assert (point["operating_sensitivity"]["value"], point["operating_specificity"]["value"]) == (
@@ -103,7 +105,18 @@ def test_paired_intervals_cover_zero_between_equal_models_and_find_a_small_gap()
 
     gaps = [gap(simulate(rng), 0) for _ in range(60)]
     assert np.mean([each["low"] <= 0 <= each["high"] for each in gaps]) >= 0.9
+    values, reaches = np.transpose([(e["value"], e["high"] - e["value"]) for e in gaps])
+    assert reaches.mean() == pytest.approx(2 * values.std(), rel=0.3)
     assert gap(simulate(rng, (20, 20, 20)), 0.5)["high"] < 0
+
+
+@pytest.mark.parametrize("repeats", [1, 10])
+def test_an_interval_is_wilsons_for_the_patients_however_many_slices_repeat_them(repeats):
+    patients, labels = np.arange(200).repeat(repeats), np.zeros(200 * repeats, int)
+    scored = Scored(np.eye(2)[(patients >= 150) * 1], labels, patients, np.ones(len(labels)))
+    found = measured(scored, draws=1000).as_json("ab")["accuracy"]
+    wilson = stats.binomtest(150, 200).proportion_ci(method="wilson")
+    assert [*found.values()] == pytest.approx([0.75, *wilson], abs=0.004)
 
 
 def test_a_perfect_score_has_doubt_and_what_is_undefined_says_so():
@@ -125,10 +138,22 @@ def test_thresholds_keep_their_promise_on_validation(seed, sensitivity):
     for label, point in operating_points(*validation, sensitivity).items():
         own = scored.probabilities[scored.labels == label, label]
         assert np.mean(own >= point) >= sensitivity - 1e-9 >= np.mean(own > point) - 2e-9
-    least = min_confidence(*validation)
-    answered, at_the_limit = scored.confidence >= least, np.mean(scored.confidence > least) <= 0.75
-    assert least == 0.6 or answered.mean() >= 0.75
-    assert least == 0.6 or at_the_limit or scored.right[answered].mean() >= 0.95 - 1e-9
+
+
+@pytest.mark.parametrize(
+    ("wrong", "threshold"),
+    [
+        (range(10), 0.6 + 6 * 0.002),  # without the six least sure, 4 of 94 are wrong
+        (range(0, 100, 5), 0.6 + 24 * 0.002),  # no threshold would do, and a quarter abstain
+        ((), 0.6),
+    ],
+)
+def test_it_abstains_as_little_as_gives_95_percent_within_its_limits(wrong, threshold):
+    top, labels = 0.6 + 0.002 * np.arange(100), np.arange(100) % 2
+    top[0] = 0.55
+    guesses = np.where(np.isin(np.arange(100), wrong), 1 - labels, labels)
+    probabilities = np.where(np.eye(2)[guesses], top[:, None], 1 - top[:, None])
+    assert min_confidence(probabilities, labels, np.arange(100)) == pytest.approx(threshold)
 
 
 @pytest.mark.parametrize(
@@ -148,7 +173,9 @@ def test_thresholds_keep_their_promise_on_validation(seed, sensitivity):
 def test_classes_map_by_name_or_as_stated(data, stated, names, labels):
     found = map_classes(data, COVIDX, stated)
     assert (found.names, found.of_data.tolist()) == (names, labels)
-    assert found.merge(np.array([[0.2, 0.3, 0.5]])).sum() == pytest.approx(1)
+    own = {"normal": 0.1, "pneumonia": 0.3, "covid": 0.6}
+    merged = [sum(map(own.get, name.split("+"))) for name in names]
+    assert found.merge(np.array([[*own.values()]]))[0] == pytest.approx(merged)
 
 
 @pytest.mark.parametrize(

@@ -10,66 +10,108 @@ from scipy import ndimage
 
 import keras_covid
 from keras_covid.cli import main
-from keras_covid.inference.card import ModelCard, Thresholds
 from keras_covid.inference.predictor import Predictor
-from keras_covid.inference.stored import SignatureModel
-from keras_covid.layers.window import windowed
-from tests.helpers import dicom_slice, save_dicom, volume, write_png, write_series
+from keras_covid.runs.card import ModelCard, ScanRule, Thresholds
+from keras_covid.runtimes import preprocess
+from keras_covid.runtimes.classifier import Classifier
+from tests.helpers import (
+    dicom_slice,
+    neck,
+    save_dicom,
+    volume,
+    whole_chest,
+    write_png,
+    write_series,
+)
+
+CARD = ModelCard.model_construct(
+    classes=("normal", "pneumonia", "covid"),
+    healthy_class="normal",
+    labels="slices",
+    scan_rule=ScanRule(),
+    thresholds=Thresholds(
+        min_confidence=0.6, sensitivity=0.9, by_class={"pneumonia": 0.3, "covid": 0.3}
+    ),
+)
 
 
-class Scripted(SignatureModel):
+class Scripted(Classifier):
     """A model whose answers are a function of the windowed slices."""
 
-    def __init__(self, run, answer):
-        self.card, self.answer = ModelCard.load(run), answer
+    def __init__(self, answer):
+        self.card, self.answer = CARD, answer
 
-    def call(self, signature, inputs):
-        raise AssertionError("only `classify` is scripted")
+    def classify_batch(self, slices):
+        return np.reshape([self.answer(e.windowed()[None, ..., None]) for e in slices], (-1, 3))
 
-    def classify(self, slices):
-        images = (windowed(each.pixels, each.hounsfield)[None, ..., None] for each in slices)
-        return np.reshape([self.answer(each) for each in images], (-1, 3))
+    def gradcam(self, one, target):
+        raise AssertionError("only probabilities are scripted")
 
 
 @pytest.fixture(scope="module")
-def gate(run):
+def gate():
     """Refusals do not depend on the network."""
-    return Predictor(Scripted(run, lambda images: np.eye(3)[:1]))
+    return Predictor(Scripted(lambda images: np.eye(3)[:1]))
 
 
 @pytest.fixture(scope="module")
 def ill_scan(tmp_path_factory):
-    """Two slices of neck, then 16 of lung, of which three are ill."""
+    """Two slices of neck, 16 of lung, of which three are ill, and one without."""
     pixels = volume("normal", 50, 18)
-    pixels[:2] = np.where(pixels[:2] > -930, 30, pixels[:2])
+    pixels = np.concatenate([neck(2), pixels[2:], neck()])
     pixels[8:11] = volume("covid", 50, 18)[8:11]
     return write_series(tmp_path_factory.mktemp("scan"), pixels)
 
 
-def test_a_scan_is_not_drowned_by_its_healthy_slices(run, ill_scan):
+def test_a_scan_is_not_drowned_by_its_healthy_slices(ill_scan):
     def by_haze(images):
         haze = ndimage.binary_erosion(np.abs(images - 0.6) < 0.1, np.ones((1, 4, 4, 1)))
         return np.where(haze.any(axis=(1, 2)), [0, 0, 1], [0.9, 0.05, 0.05])
 
-    (record,) = Predictor(Scripted(run, by_haze)).predict(ill_scan)
+    (record,) = Predictor(Scripted(by_haze)).predict(ill_scan)
     assert (record["status"], record["label"], record["calibrated"]) == ("ok", "covid", False)
     assert record["most_suspicious"][:3] == [8, 9, 10]
-    assert [each["lung"] for each in record["slices"]] == [False] * 2 + [True] * 16
+    assert [each["lung"] for each in record["slices"]] == [False] * 2 + [True] * 16 + [False]
     assert sum(record["probabilities"].values()) == pytest.approx(1, abs=1e-5)
 
 
-def test_a_near_tie_is_uncertain_but_still_answered_and_flagged(run, ill_scan):
-    tie = Scripted(run, lambda images: np.array([[0.45, 0.2, 0.35]]))
-    limits = Thresholds(
-        min_confidence=0.6, sensitivity=0.9, by_class={"pneumonia": 0.3, "covid": 0.3}
-    )
-    tie.card = tie.card.model_copy(update={"thresholds": limits})
+def test_a_near_tie_is_uncertain_but_still_answered_and_flagged(ill_scan):
+    tie = Scripted(lambda images: np.array([[0.45, 0.2, 0.35]]))
     (record,) = Predictor(tie).predict(ill_scan)
     assert (record["status"], record["label"], record["flagged"]) == (
         "uncertain",
         "normal",
         ["covid"],
     )
+    assert "under the abstention threshold of 0.60" in record["reason"]
+
+
+def test_part_of_a_chest_is_never_ok_however_sure_the_network_is(gate, tmp_path):
+    whole, part = gate.predict(
+        write_series(tmp_path / n, p)
+        for n, p in (("a", whole_chest()[0]), ("b", whole_chest()[0][16:24]))
+    )
+    assert (whole["status"], "reason" in whole, whole["lungs"]["involved"]) == ("ok", False, False)
+    assert (part["status"], part["label"]) == ("uncertain", "normal")
+    assert "most of the lungs are missing" in part["reason"]
+
+
+def test_each_slice_is_cropped_once(small_run, ill_scan, monkeypatch):
+    counts, real = [], preprocess.crop_slices
+    monkeypatch.setattr(preprocess, "crop_slices", lambda x, n: counts.append(len(x)) or real(x, n))
+    keras_covid.load(small_run).predict(ill_scan)
+    assert sum(counts) == 16
+
+
+def test_an_export_is_given_whole_slices_once_and_unpacked(small_export, ill_scan, monkeypatch):
+    monkeypatch.setattr(preprocess, "crop_slices", None)
+    model, calls = keras_covid.load(small_export), []
+    real = model.classifier.call
+    model.classifier.call = lambda name, inputs: (
+        calls.append(inputs["images"].shape) or real(name, inputs)
+    )
+    model.predict(ill_scan)
+    assert calls == [(16, 88, 96, 1)]
 
 
 def test_duplicated_files_and_the_export_give_the_same_answer(model, exported, ill_scan, tmp_path):
@@ -150,7 +192,7 @@ def test_under_one_percent_of_real_lung_slices_are_refused(gate, real_data):
 def test_the_command_answers_every_input_in_each_form(
     model, run, ill_scan, tmp_path, capsys, monkeypatch
 ):
-    monkeypatch.setattr("keras_covid.deploy.loading.load", lambda path: model)
+    monkeypatch.setattr("keras_covid.runtimes.opening.open_classifier", lambda *_: model.classifier)
     monkeypatch.chdir(tmp_path)
     write_png(tmp_path / "=1+1.png", volume()[0])
     arguments = ["predict", str(run), "absent.dcm", "=1+1.png", str(ill_scan)]
@@ -166,4 +208,4 @@ def test_the_command_answers_every_input_in_each_form(
     assert float(rows[2]["covid"]) == records[2]["probabilities"]["covid"]
 
     assert main(["predict", str(run), str(ill_scan)]) == 0
-    assert "uncalibrated; lung in 16 of 18 slices; most suspicious: IM" in capsys.readouterr().out
+    assert "uncalibrated; lung in 16 of 19 slices; most suspicious: IM" in capsys.readouterr().out

@@ -10,7 +10,7 @@ from keras_covid.layers.base import TokenDense
 from keras_covid.layers.batch_norm import BatchNorm
 from keras_covid.layers.bridge import Bridge
 from keras_covid.layers.fct import FeatureComplementTransformer
-from keras_covid.layers.preprocessing import BodyCrop, LungShare, TissueWhite
+from keras_covid.layers.preprocessing import BodyCrop, TissueWhite
 from keras_covid.layers.tokens import SoftSplit, TokenPerformer, TokenSequence
 from keras_covid.models.build import dtype_policy
 from tests.helpers import randomise
@@ -29,7 +29,6 @@ LAYERS = {
     FeatureComplementTransformer: ({"num_tokens": 4, "num_heads": 2}, [(16,)]),
     BodyCrop: ({"size": 8}, [(20, 30, 1)]),
     TissueWhite: ({}, [(20, 20, 1)]),
-    LungShare: ({}, [(20, 20, 1)]),
 }
 
 
@@ -53,9 +52,7 @@ def test_layer_survives_saving_and_follows_the_policy(kind, policy, tmp_path):
 
     batch = [np.random.default_rng(0).random((2, *shape), "float32") for shape in shapes]
     before, after = (keras.tree.flatten(each(batch)) for each in (model, loaded))
-    dtype = (
-        "float32" if kind in (BodyCrop, LungShare, TissueWhite) else policy.removeprefix("mixed_")
-    )
+    dtype = "float32" if kind in (BodyCrop, TissueWhite) else policy.removeprefix("mixed_")
     for old, new in zip(before, after, strict=True):
         assert new.dtype == dtype
         assert_allclose(np.float32(new), np.float32(old), equal_nan=False)

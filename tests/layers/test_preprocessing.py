@@ -7,7 +7,7 @@ from PIL import Image
 
 from keras_covid.data.phantom import phantom_scan
 from keras_covid.layers.geometry import resample
-from keras_covid.layers.preprocessing import BodyCrop, LungShare, TissueWhite
+from keras_covid.layers.preprocessing import BodyCrop, TissueWhite
 from keras_covid.layers.window import lung_window, windowed
 from tests.helpers import volume
 
@@ -55,18 +55,6 @@ def test_slices_in_a_batch_do_not_affect_one_another():
 @pytest.mark.parametrize("shape", [(1, 1), (40, 7)])
 def test_a_blank_stays_blank(shape):
     assert_allclose(BodyCrop(32)(np.full((1, *shape, 1), 0.3, "float32")), 0.3, atol=1e-5)
-
-
-def test_consolidated_lung_counts_as_lung_and_a_solid_body_does_not():
-    pixels = phantom_scan("normal", 3, 1, 256)[0]
-    lungs = (pixels > -930) & (pixels < -700)
-    aerated, consolidated, solid = (
-        float(LungShare()(BodyCrop(64)(windowed(each, True)[..., None]))[0])
-        for each in (pixels, np.where(lungs, -330, pixels), np.where(pixels > -930, 30, pixels))
-    )
-    assert aerated > 0.15
-    assert consolidated > 0.8 * aerated
-    assert solid < 0.02
 
 
 def test_tissue_is_white_in_any_width_of_window():

@@ -73,6 +73,7 @@ def test_every_trainable_weight_learns(name):
 
 @pytest.mark.parametrize("policy", ["mixed_bfloat16", "mixed_float16"])
 @pytest.mark.parametrize("name", ["fcf", "trans_cnn"])
+@pytest.mark.slow
 def test_half_precision_is_finite_and_close(name, policy):
     config = NETWORKS[name]
     keras.utils.set_random_seed(0)
@@ -85,6 +86,7 @@ def test_half_precision_is_finite_and_close(name, policy):
     assert_allclose(loss, loss_and_gradients(exact, config)[0], rtol=0.05)
 
 
+@pytest.mark.slow
 def test_saved_networks_load_in_a_fresh_process(tmp_path):
     np.save(tmp_path / "images.npy", IMAGES)
     for name in ("fcf_res", "trans_cnn"):

@@ -37,6 +37,7 @@ def vgg_file(tmp_path_factory):
         ("trans_cnn", "vgg16"),
     ],
 )
+@pytest.mark.slow
 def test_a_pretrained_backbone_matches_keras_hubs_on_a_grey_image(name, cnn, vgg_file, tmp_path):
     import keras_hub
 
@@ -57,6 +58,7 @@ def test_a_pretrained_backbone_matches_keras_hubs_on_a_grey_image(name, cnn, vgg
     assert_allclose(ours, expected, atol=2e-3 * expected.max())
 
 
+@pytest.mark.slow
 def test_the_student_starts_from_the_first_blocks_of_resnet18():
     try:
         small, whole = (keras_covid.build_model(f"resnet{n}", image_size=32) for n in (10, 18))

@@ -6,14 +6,16 @@ import tomli_w
 
 from keras_covid.cli import main
 from keras_covid.data.config import DataConfig
-from keras_covid.deploy.versions import roll_back
 from keras_covid.errors import RefusedError
-from keras_covid.inference.card import export_versions
+from keras_covid.exporting.versions import roll_back
+from keras_covid.runs.folders import export_versions
 from keras_covid.stages import build, release
 from keras_covid.stages.artifacts import Blessing, Candidate, Export
-from keras_covid.stages.config import Bar
+from keras_covid.stages.config import BlessingThresholds
 from keras_covid.stages.workspace import Workspace
 from tests.helpers import TINY_MODEL, tiny_config, train_tiny, volume, write_png
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +77,7 @@ def test_a_changed_file_or_a_lost_result_runs_a_stage_again(phantoms, tmp_path):
 def test_a_worse_candidate_is_refused_and_a_better_one_blessed(run, small_run, examples, tmp_path):
     def judged(new, old):
         served = release.Served(version=4, run=old)
-        return release.bless(tmp_path, examples, candidate(new), served, Bar(), 0)
+        return release.bless(tmp_path, examples, candidate(new), served, BlessingThresholds(), 0)
 
     assert judged(run, small_run).objections == ()
     with pytest.raises(RefusedError, match=r"on 3 validation patients, .* worse than .* version 4"):
@@ -97,9 +99,9 @@ def test_patients_that_the_served_model_trained_on_judge_nothing(
     fair = people(tmp_path, "val") - people(small_run, "train")
     served = release.Served(version=1, run=small_run)
     assert 0 < len(fair) < 9
-    assert release.bless(tmp_path, examples, candidate(tmp_path), served, Bar(), 0).people == len(
-        fair
-    )
+    assert release.bless(
+        tmp_path, examples, candidate(tmp_path), served, BlessingThresholds(), 0
+    ).people == len(fair)
 
 
 def test_pushing_and_rolling_back(run, exported, small_run, small_export, tmp_path):
@@ -120,3 +122,18 @@ def test_pushing_and_rolling_back(run, exported, small_run, small_export, tmp_pa
         push(run, exported)
     shutil.rmtree(tmp_path / "1")
     assert push(small_run, small_export).name == "3"
+
+
+def test_the_tolerance_lets_a_slightly_worse_candidate_pass(
+    small_run, examples, tmp_path, monkeypatch
+):
+    def objections(tolerance):
+        scores = iter([{"balanced_accuracy": 0.8}, {"balanced_accuracy": 0.85}])
+        monkeypatch.setattr(release, "_scores", lambda *_: next(scores))
+        served, limits = (
+            release.Served(version=1, run=small_run),
+            BlessingThresholds(tolerance=tolerance),
+        )
+        return release.bless(tmp_path, examples, candidate(small_run), served, limits, 0).objections
+
+    assert (len(objections(0.04)), len(objections(0.05))) == (1, 0)

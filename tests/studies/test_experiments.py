@@ -1,3 +1,4 @@
+import csv
 from pathlib import Path
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 import tensorflow as tf
 import tomli_w
 
+import keras_covid
 from keras_covid.cli import main
 from keras_covid.evaluation.metrics import Scored
 from keras_covid.evaluation.repeats import over_seeds
@@ -17,12 +19,25 @@ FILES = sorted((Path(__file__).parents[2] / "pipelines").glob("*.toml"))
 EXPERIMENTS = [path for path in FILES if read_config_file(path)["experiment"]]
 
 
+def cells(table):
+    return [[cell.strip() for cell in line.split("|")[1:-1]] for line in table.splitlines()]
+
+
+def accuracy(run):
+    """In percent, on its test patients, by way of `predict`. Their classes are equally large."""
+    rows = csv.DictReader((run / "split.csv").read_text().splitlines())
+    truth = {row["input"]: row["label"] for row in rows if row["split"] == "test"}
+    records = keras_covid.load(run).predict(truth)
+    return 100 * np.mean([each["label"] == truth[each["input"]] for each in records])
+
+
 @pytest.fixture(autouse=True)
 def one_device(monkeypatch):
     monkeypatch.setattr("keras_covid.training.devices.default_strategy", tf.distribute.get_strategy)
 
 
 @pytest.mark.parametrize("path", EXPERIMENTS, ids=lambda path: path.stem)
+@pytest.mark.slow
 def test_each_file_plans_the_runs_of_its_header_and_runs_at_toy_size(
     path, phantoms, tmp_path, monkeypatch, capsys
 ):
@@ -51,11 +66,15 @@ def test_each_file_plans_the_runs_of_its_header_and_runs_at_toy_size(
     Path("toy.toml").write_text(tomli_w.dumps(choices))
     Path("COVID-CTset").symlink_to(phantoms)
     assert main(["experiment", "toy.toml", "--data=COVID-CTset", "--out=out", "--seeds=0"]) == 0
-    assert " to " in capsys.readouterr().out.splitlines()[-1]
+    (run,) = Path("out").glob("*/seed-0")
+    assert float(cells(capsys.readouterr().out)[-1][3].split()[0]) == pytest.approx(
+        accuracy(run), abs=0.051
+    )
 
 
+@pytest.mark.slow
 def test_a_grid_resumes_and_prints_a_matrix(phantoms, tmp_path, monkeypatch, capsys):
-    grid = {"learning_rate": [1e-4, 1e-2], "flip": [True]}
+    grid = {"learning_rate": [1e-9, 1e-2], "flip": [True]}
     choices = {"model": TINY_MODEL, "training": {"epochs": 1}, "experiment": {"grid": grid}}
     (tmp_path / "grid.toml").write_text(tomli_w.dumps(choices))
     command = f"experiment {tmp_path}/grid.toml --data {phantoms} --out {tmp_path}/out --seeds 0 1"
@@ -67,15 +86,26 @@ def test_a_grid_resumes_and_prints_a_matrix(phantoms, tmp_path, monkeypatch, cap
             raise KeyboardInterrupt
         return real(*arguments)
 
+    def guesses(self, slices):
+        """Networks this small call every slice alike, and then any two runs would score alike."""
+        run = [self.card.training["seed"], self.card.training["learning_rate"] > 1e-3]
+        seeds = ([*run, each.pixels.sum()] for each in slices)
+        return np.array([np.random.default_rng(each).dirichlet([1, 1, 1]) for each in seeds])
+
     monkeypatch.setattr(job, "new_fit", counted)
+    monkeypatch.setattr("keras_covid.runtimes.keras.KerasClassifier.classify_batch", guesses)
     assert (main(command.split()), main(command.split()), len(calls)) == (130, 0, 5)
-    lines = capsys.readouterr().out.splitlines()
-    assert [line.split("|")[1].strip() for line in lines[2:4]] == [
-        "learning_rate 0.0001",
-        "learning_rate 0.01",
-    ]
-    assert [line.split("|")[-2].strip()[:1] in ("+", "-") for line in lines[-2:]] == [False, True]
-    assert (tmp_path / "out" / "convergence.svg").stat().st_size
+    table = cells(printed := capsys.readouterr().out)
+    assert (tmp_path / "out" / "table.md").read_text() == printed
+    assert [row[0] for row in table[2:4]] == ["learning_rate 1e-09", "learning_rate 0.01"]
+    runs = [sorted(tmp_path.glob(f"out/*-{rate}-*/seed-?")) for rate in ("09", "01")]
+    slow, fast = (np.mean([*map(accuracy, seeds)]) for seeds in runs)
+    assert abs(fast - slow) > 1
+    # The matrix, and then the rows' accuracy and balanced accuracy.
+    shown = [table[2][1], table[3][1], *(row[column] for column in (3, 4) for row in table[-2:])]
+    assert [float(e.split()[0]) for e in shown] == pytest.approx([slow, fast] * 3, abs=0.051)
+    assert (table[-2][-1], table[-1][-1].split()[0]) == ("", f"{fast - slow:+.1f}")
+    assert "learning_rate 0.01, flip True" in (tmp_path / "out" / "convergence.svg").read_text()
 
 
 def test_ablations_start_from_the_same_weights():
@@ -103,4 +133,5 @@ def test_seeds_that_disagree_widen_the_interval():
         assert found["value"] == pytest.approx(0.8)
         return found["high"] - found["low"]
 
-    assert width(0.7, 0.8, 0.9) > 4 * width(0.8, 0.8, 0.8)
+    assert width(0.8, 0.8, 0.8) == pytest.approx(2 * 1.96 * (0.8 * 0.2 / 2000) ** 0.5, rel=0.1)
+    assert width(0.7, 0.8, 0.9) == pytest.approx(2 * 1.96 * 0.1 / 3**0.5, rel=0.1)

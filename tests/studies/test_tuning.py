@@ -15,8 +15,10 @@ from keras_covid.studies.space import Range, search_space
 from keras_covid.training import job
 from keras_covid.training.config import RunConfig, read_config_file
 from keras_covid.training.devices import default_strategy
-from tests.deploy.servers import free_port
 from tests.helpers import TINY_MODEL, train_tiny
+from tests.serving.servers import free_port
+
+pytestmark = pytest.mark.slow
 
 OBJECTIVE = keras_tuner.Objective("val_balanced_accuracy", "max")
 TINY = {"model": TINY_MODEL, "training": {"batch_size": 24}}

@@ -79,3 +79,11 @@ def test_the_temperature_undoes_overconfidence():
     labels = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
     validation = Validation(labels, np.arange(6000), np.ones(6000, int), healthy=0)
     assert validation.temperature(3 * logits) == pytest.approx(3, rel=0.05)
+
+
+def test_validation_weighs_classes_alike_and_patients_within_them():
+    labels, patients = np.array([0, 0, 0, 1]), np.array([0, 0, 1, 2])
+    logits = np.log([[0.9, 0.1], [0.9, 0.1], [0.4, 0.6], [0.2, 0.8]])
+    scores = Validation(labels, patients, np.ones(4, int), healthy=0).scores(logits)
+    loss = -(np.log(0.9) + np.log(0.4)) / 4 - np.log(0.8) / 2
+    assert scores == pytest.approx({"loss": loss, "accuracy": 3 / 4, "balanced_accuracy": 5 / 6})

@@ -7,7 +7,7 @@ import tensorflow as tf
 from scipy.special import rel_entr, softmax
 
 from keras_covid.errors import UserError
-from keras_covid.inference.card import CARD
+from keras_covid.runs.card import CARD
 from keras_covid.training.config import RunConfig
 from keras_covid.training.job import new_network
 from keras_covid.training.trainer import Trainer
@@ -31,13 +31,13 @@ def test_half_of_the_loss_is_the_softened_divergence_from_the_teacher(small_run,
     trainer = Trainer(new_network(config), config, tf.distribute.get_strategy())
     trainer.teacher.get_layer("logits").bias.assign([3, 0, -3])
     images, labels = keras.random.uniform((6, 32, 32, 1), seed=0), tf.range(6) % 3
-    taught, own = trainer.teacher(images).numpy(), trainer.logits(images)
+    taught, own = trainer.teacher(images)["logits"].numpy(), trainer.logits(images)
     divergence = 4 * rel_entr(softmax(taught / 2, 1), softmax(own / 2, 1)).sum(1).mean()
     cross_entropy = -np.log(softmax(own, 1)[np.arange(6), labels]).mean()
     first = trainer.update([(images, labels)], 0.01, 1)
     assert first["loss"] == pytest.approx((cross_entropy + divergence) / 2, rel=1e-4)
     assert trainer.update([(images, labels)], 0.01, 2)["distillation"] < first["distillation"]
-    np.testing.assert_array_equal(trainer.teacher(images), taught)
+    np.testing.assert_array_equal(trainer.teacher(images)["logits"], taught)
 
 
 def test_a_student_keeps_its_teachers_split_and_not_its_path(small_run, phantoms, tmp_path):

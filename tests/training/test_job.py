@@ -10,8 +10,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import keras_covid
 from keras_covid.errors import TrainingError, UserError
-from keras_covid.inference.card import ModelCard
-from keras_covid.inference.stored import load_classifier
+from keras_covid.runs.card import ModelCard
+from keras_covid.runtimes.keras import load_stored_model
 from keras_covid.training.config import RunConfig, read_config_file
 from keras_covid.training.job import train
 from keras_covid.training.trainer import Trainer
@@ -40,7 +40,7 @@ def history(run):
 
 
 def same_weights(first, second):
-    pairs = zip(*(load_classifier(run).get_weights() for run in (first, second)), strict=True)
+    pairs = zip(*(load_stored_model(run).get_weights() for run in (first, second)), strict=True)
     return all(np.array_equal(a, b) for a, b in pairs)
 
 
@@ -111,6 +111,8 @@ def test_a_kill_in_the_middle_of_a_checkpoint_resumes_to_the_same_weights(
     script = """
 import os, signal, sys, numpy as np
 from keras_covid.cli import main
+
+pytestmark = pytest.mark.slow
 real, calls = np.savez, []
 def savez(path, *arrays, **named):
     real(path, *arrays, **named)
@@ -197,7 +199,7 @@ def test_mixed_precision_tracks_float32_and_stores_float32(
     train_tiny(tiny_config(phantoms, training={"precision": precision}), tmp_path)
     assert history(tmp_path)[-1]["loss"] == pytest.approx(history(reference)[-1]["loss"], rel=0.02)
     assert not same_weights(reference, tmp_path)
-    assert {layer.compute_dtype for layer in load_classifier(tmp_path).layers} == {"float32"}
+    assert {layer.compute_dtype for layer in load_stored_model(tmp_path).layers} == {"float32"}
 
 
 def test_labelled_scans_train_by_pooling_and_leak_no_identity(tmp_path, caplog):

@@ -61,6 +61,7 @@ def assert_same_update(ours, expected, tolerance):
         assert np.linalg.norm(moved - wanted) <= tolerance * np.linalg.norm(wanted) + 1e-6
 
 
+@pytest.mark.slow
 def test_two_replicas_make_one_devices_update_with_batch_norm_kl_and_clipping():
     config = tiny_config("unused", model=FCF, training={"optimizer": "sgd", "clip_norm": 1})
     strategy = default_strategy()

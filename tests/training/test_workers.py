@@ -9,9 +9,9 @@ import pytest
 import tomli_w
 from numpy.testing import assert_allclose
 
-from keras_covid.inference.stored import load_classifier
-from tests.deploy.servers import free_port
+from keras_covid.runtimes.keras import load_stored_model
 from tests.helpers import tiny_config, train_tiny
+from tests.serving.servers import free_port
 
 WORKER = """
 import os, signal, sys
@@ -20,6 +20,8 @@ start_tensorflow()
 from keras_covid.cli import main
 from keras_covid.data.cache import SliceStore
 from keras_covid.training.trainer import Trainer
+
+pytestmark = pytest.mark.slow
 update, pixels, fatal = Trainer.update, SliceStore.pixels, int(sys.argv[1])
 def mortal(self, passes, rate, number, scale):
     if number == fatal:
@@ -82,7 +84,9 @@ def test_two_workers_resume_after_a_kill_and_match_one_process(phantoms, tmp_pat
         assert "Resuming after step 11 of 18" in output
 
     alone = train_tiny(config, tmp_path / "alone")
-    pairs = zip(*(load_classifier(tmp_path / run).weights for run in ("run", "alone")), strict=True)
+    pairs = zip(
+        *(load_stored_model(tmp_path / run).weights for run in ("run", "alone")), strict=True
+    )
     for shared, single in pairs:
         assert_allclose(shared, single, atol=1e-5)
     card = json.loads((tmp_path / "run" / "card.json").read_text())

@@ -1,1 +1,0 @@
-"""From a run to what is served."""

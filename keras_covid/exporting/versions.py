@@ -1,0 +1,65 @@
+"""The numbered versions under a model's base path, and TF Serving's configs beside them."""
+
+from pathlib import Path
+
+from filelock import FileLock
+
+from keras_covid import storage
+from keras_covid.errors import UserError
+from keras_covid.runs.folders import export_versions
+
+RETIRED = "retired-"
+CONFIGS = {
+    "models.config": """\
+model_config_list {
+  config {
+    name: "keras_covid"
+    base_path: "/models/keras_covid"
+    model_platform: "tensorflow"
+    model_version_policy { latest { num_versions: 1 } }
+  }
+}
+""",
+    "batching.config": """\
+max_batch_size { value: 256 }
+enable_large_batch_splitting { value: true }
+max_execution_batch_size { value: 32 }
+batch_timeout_micros { value: 2000 }
+max_enqueued_batches { value: 64 }
+num_batch_threads { value: 2 }
+# Padding would add pixels to a slice, and change its answer.
+pad_variable_length_inputs: false
+""",
+}
+
+
+def lock(base: Path) -> FileLock:
+    """Held while the set of versions changes, or is relied on. One thread may take it twice."""
+    if base.is_file():
+        raise UserError(f"{base}: is a file; a model's base path is a folder")
+    base.mkdir(parents=True, exist_ok=True)
+    return FileLock(base.resolve() / ".lock", is_singleton=True)
+
+
+def publish(whole: Path, base: Path) -> Path:
+    """Renames an export inside `base` to the next number. No number is ever used twice."""
+    storage.flush(whole)
+    with lock(base):
+        for name, text in CONFIGS.items():
+            if not (base / name).exists():  # the user may have edited it
+                storage.write_text(base / name, text)
+        used = [*export_versions(base), *export_versions(base, RETIRED)]
+        return whole.rename(base / str(max(used, default=0) + 1))
+
+
+def roll_back(base: Path) -> Path:
+    """Hides the newest version from servers, and returns the one that they fall back to."""
+    if not base.is_dir():
+        raise UserError(f"{base}: no such folder")
+    with lock(base):
+        versions = export_versions(base)
+        if len(versions) < 2:
+            raise UserError(f"{base}: holds no earlier version to go back to")
+        *_, previous, newest = sorted(versions)
+        versions[newest].rename(base / f"{RETIRED}{newest}")
+        return versions[previous]

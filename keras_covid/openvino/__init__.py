@@ -1,0 +1,1 @@
+"""All that imports OpenVINO: running graphs on the CPU, converting them, and int8."""

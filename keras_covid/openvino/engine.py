@@ -1,0 +1,85 @@
+"""OpenVINO on all of the CPU's cores, with its telemetry shut out."""
+
+import os
+import queue
+import sys
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from keras_covid.errors import UserError
+from keras_covid.threads import cores
+
+# OpenVINO and NNCF report usage from their import on, unless this package cannot be imported.
+sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
+
+import openvino as ov
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+_starting = threading.Lock()
+
+
+class Compiled:
+    """A graph that takes one slice, on one core. Many threads may call it at once."""
+
+    def __init__(self, path: Path) -> None:
+        """Returns at once, so that the first scan is decoded while the graph is compiled."""
+        try:
+            graph = core().read_model(path)
+        except RuntimeError as error:
+            raise UserError(f"{path}: missing or damaged") from error
+        compiler = ThreadPoolExecutor(1)
+        self._requests = compiler.submit(_requests, graph)
+        compiler.shutdown(wait=False)
+
+    def __call__(self, image: np.ndarray) -> list[np.ndarray]:
+        idle = self._requests.result()
+        request = idle.get()
+        try:
+            return list(request.infer(image, share_inputs=False, share_outputs=False).to_tuple())
+        finally:
+            idle.put(request)
+
+
+def _requests(graph: ov.Model) -> queue.SimpleQueue[ov.InferRequest]:
+    options = {
+        # Left to itself, it takes bfloat16 where the CPU has it, which no export has checked.
+        "INFERENCE_PRECISION_HINT": "f32",
+        "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,
+        "NUM_STREAMS": cores(),
+        "INFERENCE_NUM_THREADS": cores(),
+        "ENABLE_CPU_PINNING": False,  # the cores also decode scans and answer requests
+    }
+    compiled = core().compile_model(graph, "CPU", options)
+    idle: queue.SimpleQueue[ov.InferRequest] = queue.SimpleQueue()
+    for _ in range(cores()):
+        idle.put(compiled.create_infer_request())
+    return idle
+
+
+def in_parallel(function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+    pool, owner = _pool()
+    if owner != os.getpid():  # its threads, and OpenVINO's, were left behind
+        raise RuntimeError("OpenVINO does not survive a fork: start processes with 'spawn'")
+    return list(pool.map(function, items))
+
+
+@cache
+def core() -> Any:
+    """Its bindings can deadlock if two threads are the first to convert an array, so one is."""
+    with _starting:
+        own, value = ov.Core(), ov.opset13.parameter([-1], np.float32)
+        tiny = own.compile_model(ov.Model([ov.opset13.relu(value)], [value]), "CPU")
+        tiny.create_infer_request().infer(np.zeros(1, np.float32)).to_tuple()
+    return own
+
+
+@cache
+def _pool() -> tuple[ThreadPoolExecutor, int]:
+    return ThreadPoolExecutor(cores()), os.getpid()

@@ -1,0 +1,1 @@
+"""Results as DICOM. They alone carry a patient's identity."""

@@ -1,0 +1,1 @@
+"""What `explain` and `segment` write for each scan."""

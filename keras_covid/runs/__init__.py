@@ -1,0 +1,1 @@
+"""What runs and exports store, and its format versions."""

@@ -1,0 +1,1 @@
+"""One interface for a trained model, wherever it runs."""
