@@ -22,6 +22,7 @@ from keras_covid.data import fingerprints, screening
 from keras_covid.data.config import DataConfig
 from keras_covid.data.dataset import Dataset, Item
 from keras_covid.errors import UserError
+from keras_covid.imaging.files import ITK_SUFFIXES, NIFTI_SUFFIXES
 from keras_covid.imaging.scan import LeftOut, NotAScanError
 from keras_covid.layers.window import windowed, windowed_chunks
 from keras_covid.lungs.finder import open_finder
@@ -209,7 +210,7 @@ def _cut(items: list[Item]) -> Iterator[list[Item]]:
     for item in items:
         shard.append(item)
         name = item.source.name
-        whole_scan = len(item.source.files) > 1 or ".nii" in name.lower()
+        whole_scan = len(item.source.files) > 1 or name.lower().endswith(NIFTI_SUFFIXES + ITK_SUFFIXES)
         ends = zlib.crc32(os.fsencode(os.path.basename(name))) % SHARD_ITEMS == 0
         if whole_scan or ends or len(shard) == 4 * SHARD_ITEMS:
             yield shard

@@ -11,11 +11,11 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from keras_covid.data.cache import STATISTICS
 from keras_covid.data.prepare import Corpus
-from keras_covid.imaging.files import PICTURE_SUFFIXES
+from keras_covid.imaging.files import ITK_SUFFIXES, PICTURE_SUFFIXES
 
 MAX_ITEMS = 5000  # a sample of this size measures a shortcut well enough
 FOLDS = 5
-KNOWN_SUFFIXES = (*PICTURE_SUFFIXES, ".dcm", ".nii", ".gz")
+KNOWN_SUFFIXES = (*PICTURE_SUFFIXES, *ITK_SUFFIXES, ".dcm", ".nii", ".gz")
 FLAG_AUC = 0.8
 FLAG_GAIN = 0.4  # the share of the way from chance to a perfect score
 

@@ -3,23 +3,25 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
-from keras_covid.errors import UserError
-from keras_covid.imaging.dicom_header import Header, read_frames
-from keras_covid.imaging.files import File
+from keras_covid.imaging.dicom_header import Header
+from keras_covid.imaging.dicom_pixels import read_pixels
 from keras_covid.imaging.geometry import Geometry
-from keras_covid.imaging.scan import Scan, ScanSource, check_size, unreadable
-from keras_covid.threads import cores
+from keras_covid.imaging.scan import LeftOut, Scan, ScanSource, check_size
+
+MAX_STRAY = 0.1  # of a series: fewer slices of another size are no scan of their own
 
 
-def find_series(headers: Iterable[Header]) -> list[ScanSource]:
-    series = _grouped(headers, lambda header: header.series)
-    series = [part for whole in series for scan in _by_folder(whole) for part in _by_pass(scan)]
+def find_series(headers: Iterable[Header]) -> tuple[list[ScanSource], list[LeftOut]]:
+    series = _grouped(headers, lambda header: (header.series, header.shape, header.plane))
+    for divide in (_by_folder, _by_pass, _by_reconstruction, _by_repeat):
+        series = [part for whole in series for part in divide(whole)]
+    series, left_out = _without_strays(series)
     names = [_name(members) for members in series]
     shared = {name for name, count in Counter(names).items() if count > 1}
     numbers: Counter[str] = Counter()
@@ -40,7 +42,7 @@ def find_series(headers: Iterable[Header]) -> list[ScanSource]:
                 members[0].acquisition,
             )
         )
-    return sources
+    return sources, left_out
 
 
 def _grouped(headers: Iterable[Header], key: Callable[[Header], Hashable]) -> list[list[Header]]:
@@ -60,6 +62,51 @@ def _by_pass(series: list[Header]) -> list[list[Header]]:
     """Acquisitions are separate scans if they cover the same ground, not if they only adjoin."""
     parts = _grouped(series, lambda header: header.acquisition_number)
     return parts if _repeats(parts, "depths") > 0.3 * len(series) else [series]
+
+
+def _by_reconstruction(series: list[Header]) -> list[list[Header]]:
+    """Kernels or thicknesses are separate scans if their slices alternate along the body."""
+    parts = _grouped(series, lambda header: header.reconstruction)
+    order = sorted((h.depths, number) for number, part in enumerate(parts) for h in part)
+    returns = sum(first[1] != second[1] for first, second in pairwise(order)) - (len(parts) - 1)
+    alternate = returns > max(2, (len(series) - max(map(len, parts))) / 2)
+    return parts if alternate or _repeats(parts, "depths") > 0.3 * len(series) else [series]
+
+
+def _by_repeat(series: list[Header]) -> list[list[Header]]:
+    """With nothing else to tell them apart, a second slice at each place is of a second scan."""
+    if not all(header.geometry and header.instance is not None for header in series):
+        return [series]
+    copies = _grouped(series, lambda header: (header.uid or header.file, header.instance))
+    series = [part[0] for same in copies for part in _grouped(same, lambda header: header.depths)]
+    places = _grouped(sorted(series, key=lambda h: h.instance or 0), lambda header: header.depths)
+    # Some converters give every slice one position.
+    if (count := max(map(len, places))) > len(places) or len(places) > 0.7 * len(series):
+        return [series]
+    return [[place[n] for place in places if n < len(place)] for n in range(count)]
+
+
+def _without_strays(series: list[list[Header]]) -> tuple[list[list[Header]], list[LeftOut]]:
+    """A few slices of another size or plane, among the files of their series."""
+    largest: dict[Hashable, list[Header]] = {}
+    for part in sorted(series, key=_frames):
+        largest |= {(h.series, os.path.dirname(h.file.name)): part for h in part}
+    kept, left_out = [], []
+    for part in series:
+        own = part[0]
+        main = largest[own.series, os.path.dirname(own.file.name)]
+        differs = "size" if own.shape != main[0].shape else "plane" * (own.plane != main[0].plane)
+        count, most = _frames(part), _frames(main)
+        if differs and count < most and count <= max(2, MAX_STRAY * most):
+            reason = f"differs in {differs} from the rest of its series, and is left out of it"
+            left_out += [LeftOut(header.file.name, reason) for header in part]
+        else:
+            kept.append(part)
+    return kept, left_out
+
+
+def _frames(series: list[Header]) -> int:
+    return sum(len(header.depths) or 1 for header in series)
 
 
 def _repeats(parts: list[list[Header]], field: str) -> int:
@@ -107,29 +154,15 @@ def _decode(
     source: ScanSource,
     hu_offset: float | None,
 ) -> Scan:
-    def read(file: File) -> tuple[np.ndarray, bool]:
-        try:
-            return read_frames(file, hu_offset)
-        except Exception as error:
-            if len(source.files) == 1:
-                raise
-            reason = error if isinstance(error, UserError) else unreadable(error)
-            raise UserError(f"{os.path.basename(file.name)}: {reason}") from error
-
     check_size(max(len(depths), len(source.files)), *shape)
-    with ThreadPoolExecutor(min(len(source.files), cores())) as pool:
-        parts = list(pool.map(read, source.files))
-    if len({hounsfield for _, hounsfield in parts}) > 1:
-        raise UserError("only some of its slices are in Hounsfield units")
+    parts, hounsfield = read_pixels(source.files, hu_offset)
     slices = [
-        (frame, file)
-        for file, (frames, _) in zip(source.files, parts, strict=True)
-        for frame in frames
+        (frame, file) for file, frames in zip(source.files, parts, strict=True) for frame in frames
     ]
     if len(depths):
         slices = [slices[index] for index in np.argsort(depths, kind="stable")]
     frames, files = zip(*slices, strict=True)
     names = tuple(file.name for file in files)
     return Scan(
-        source.name, np.stack(frames), parts[0][1], names, geometry=geometry, dicom_files=files
+        source.name, np.stack(frames), hounsfield, names, geometry=geometry, dicom_files=files
     )

@@ -13,9 +13,11 @@ MAX_ARCHIVE_FILES = 100_000
 MAX_ARCHIVE_BYTES = 8 * 2**30
 MAX_MEMBER_BYTES = 2**30
 
-Format = Literal["dicom", "nifti", "picture", "zip", "other"]
+Format = Literal["dicom", "nifti", "itk", "picture", "zip", "other"]
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")
 NIFTI_SUFFIXES = (".nii", ".nii.gz")
+ITK_SUFFIXES = (".nrrd", ".nhdr", ".mha", ".mhd")
+NRRD_MAGIC = b"NRRD"
 
 
 class File(NamedTuple):
@@ -42,6 +44,10 @@ class File(NamedTuple):
             return "picture"
         if head[344:347] == b"n+1" or name.endswith(NIFTI_SUFFIXES):
             return "nifti"
+        if head.startswith((NRRD_MAGIC, b"ObjectType")) or name.endswith(ITK_SUFFIXES):
+            return "itk"
+        if name.endswith((".raw", ".zraw")):  # their pixels, which could pass for the next
+            return "other"
         # Without its preamble, a DICOM file starts with a tag of group 2 or 8.
         if head[:2] in (b"\x02\0", b"\x08\0") or name.endswith(".dcm"):
             return "dicom"

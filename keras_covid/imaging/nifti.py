@@ -27,14 +27,26 @@ def decode_nifti(source: ScanSource, hu_offset: float | None) -> Scan:
         stream.seek(0)
         kind = nibabel.Nifti2Image if second_version else nibabel.Nifti1Image
         image = kind.from_file_map(kind.make_file_map({"image": stream}), mmap=False)
-        shape = (*image.shape, 1, 1)[:3]
-        if math.prod(image.shape[3:]) > 1:
-            raise NotAScanError(f"has the shape {image.shape}: several volumes, not one CT scan")
-        check_size(*sorted(shape))
+        shape = check_volume(image.shape)
         values = np.asanyarray(image.dataobj).reshape(shape)
+    return volume_scan(source, values, image, hu_offset)
+
+
+def check_volume(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """The three sides of a volume within the limits."""
+    if math.prod(shape[3:]) > 1:
+        raise NotAScanError(f"has the shape {shape}: several volumes, not one CT scan")
+    sides = (*shape, 1, 1)[:3]
+    check_size(*sorted(sides))
+    return sides
+
+
+def volume_scan(
+    source: ScanSource, values: np.ndarray, image: nibabel.Nifti1Image, hu_offset: float | None
+) -> Scan:
     turn = orientations.ornt_transform(orientations.io_orientation(image.affine), RADIOLOGICAL)
     pixels, hounsfield = with_units(orientations.apply_orientation(values, turn), hu_offset)
-    to_patient = TO_DICOM @ image.affine @ orientations.inv_ornt_aff(turn, shape)
+    to_patient = TO_DICOM @ image.affine @ orientations.inv_ornt_aff(turn, values.shape)
     footward, down, across, first = to_patient[:3].T * MM.get(image.header["xyzt_units"] & 7, 1)
     geometry = Geometry(first + np.outer(np.arange(len(pixels)), footward), down, across)
     return Scan(
@@ -44,6 +56,7 @@ def decode_nifti(source: ScanSource, hu_offset: float | None) -> Scan:
         (source.name,) * len(pixels),
         geometry=geometry if _states_spacing(image.header) else None,
         nifti_header=image.header,
+        states_orientation=bool(image.header["sform_code"] or image.header["qform_code"]),
     )
 
 

@@ -10,6 +10,7 @@ from keras_covid.errors import UserError
 from keras_covid.imaging.dicom_header import Header, read_header
 from keras_covid.imaging.dicom_series import find_series
 from keras_covid.imaging.files import File, members, natural_order, walk
+from keras_covid.imaging.itk_volumes import itk_source
 from keras_covid.imaging.nifti import decode_nifti
 from keras_covid.imaging.pictures import decode_pictures
 from keras_covid.imaging.scan import LeftOut, Scan, ScanSource
@@ -73,7 +74,7 @@ def find_scans(path: str, stack: bool = False) -> Found:
     found = sort_files(walk(path), stack)
     if not found.sources and not found.left_out:
         verb = "holds no" if os.path.isdir(path) else "is not a"
-        reason = f"{verb} DICOM, NIfTI, PNG, JPEG, TIFF or BMP file"
+        reason = f"{verb} DICOM, NIfTI, NRRD, MetaImage, PNG, JPEG, TIFF or BMP file"
         found.left_out.append(LeftOut(path, reason, damaged=True))
     return found
 
@@ -94,6 +95,8 @@ def sort_files(files: Iterable[File], stack: bool) -> Found:
                     headers.extend(filter(None, [read_header(file)]))
                 case "nifti":
                     found.sources.append(ScanSource(file.name, (file,), decode_nifti))
+                case "itk":
+                    found.sources.append(itk_source(file))
                 case "picture" if stack:
                     pictures[os.path.dirname(file.name)].append(file)
                 case "picture":
@@ -106,8 +109,9 @@ def sort_files(files: Iterable[File], stack: bool) -> Found:
     for folder, slices in pictures.items():
         slices.sort(key=lambda file: natural_order(file.name))
         found.sources.append(ScanSource(folder or ".", tuple(slices), decode_pictures))
-    found.sources += find_series(headers)
-    found.left_out = _merged(found.left_out)
+    series, strays = find_series(headers)
+    found.sources += series
+    found.left_out = _merged(found.left_out + strays)
     return found
 
 

@@ -14,6 +14,7 @@ from keras_covid.imaging.geometry import Geometry
 MAX_SLICE_PIXELS = 4096 * 4096
 MAX_SIDE = 8192  # resampling takes a matrix as long as a side
 MAX_SCAN_PIXELS = 4096 * 512 * 512
+NO_ORIENTATION = "its header states no orientation (qform and sform codes are 0)"
 
 
 class NotAScanError(UserError):
@@ -31,7 +32,8 @@ class Scan:
     colour: bool = False
     geometry: Geometry | None = None  # None for pictures, and where a header lacks it
     dicom_files: tuple[File, ...] = ()  # of each slice, if it is DICOM
-    nifti_header: Any = None  # nibabel's, if it is NIfTI
+    nifti_header: Any = None  # nibabel's, if it is NIfTI, NRRD or MetaImage
+    states_orientation: bool = True  # if not, its header could have, and a guess stands in
 
     @property
     def spacing(self) -> tuple[float | None, float, float] | None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from keras_covid.imaging.scan import Scan
 from keras_covid.inference.pooling import pool
-from keras_covid.lungs.coverage import missing_lung
+from keras_covid.lungs.coverage import scan_doubt
 from keras_covid.lungs.masks import Lungs
 from keras_covid.runs.card import ModelCard
 from keras_covid.runtimes.classifier import Classifier
@@ -26,7 +26,7 @@ def scan_record(scan: Scan, lungs: Lungs, rows: np.ndarray, classifier: Classifi
         }
 
     pooled = pool(rows, card.healthy, card.scan_rule)
-    doubts = [each for each in (missing_lung(lungs), card.thresholds.doubt(pooled.max())) if each]
+    doubts = [*filter(None, (scan_doubt(scan, lungs), card.thresholds.doubt(pooled.max())))]
     suspicion = rows[:, pooled.argmax()] if card.healthy is None else -rows[:, card.healthy]
     by_index = dict(zip(lungs.slices.tolist(), map(verdict, rows), strict=True))
     points = card.thresholds.by_class.items()

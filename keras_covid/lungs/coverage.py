@@ -1,13 +1,20 @@
-"""Whether a scan of several slices holds the whole lungs."""
+"""Whether a scan holds the whole lungs, in a known orientation."""
 
 import numpy as np
 
+from keras_covid.imaging.scan import NO_ORIENTATION, Scan
 from keras_covid.lungs.masks import Lungs
 
 MAX_END_AREA = 0.15  # of the largest slice's lung, in the first and the last slice
 MAX_DISTANCE = 15  # mm between slices; lesions can hide in more
 MIN_SLICES = 12  # with lung, where distances are not known
 MAX_EDGE = 0.15  # of a slice's side that the lungs may touch
+
+
+def scan_doubt(scan: Scan, lungs: Lungs) -> str | None:
+    """Why no result for this scan can be `ok`, if there is a reason."""
+    mirrored = None if scan.states_orientation else f"{NO_ORIENTATION}, so it may be mirrored"
+    return "; ".join(filter(None, (missing_lung(lungs), mirrored))) or None
 
 
 def missing_lung(lungs: Lungs) -> str | None:

@@ -16,7 +16,7 @@ from scipy import ndimage
 from scipy.special import softmax
 
 from keras_covid.errors import UserError
-from keras_covid.imaging.scan import LeftOut, NotAScanError, Scan
+from keras_covid.imaging.scan import NO_ORIENTATION, LeftOut, NotAScanError, Scan
 from keras_covid.layers.window import windowed
 from keras_covid.lungs.masks import LEFT, LESION, LUNG, Lungs
 from keras_covid.openvino.engine import Compiled, in_parallel
@@ -98,7 +98,8 @@ class LungFinder:
         # Without lung it is refused anyway, and the view only tells a neck from what is not CT.
         view = np.average(views, axis=0, weights=shares + 1e-4)
         if view[View.UPRIGHT] < (MIN_UPRIGHT if has_lung else 0.1):
-            raise NotAScanError(REFUSALS[max(REFUSALS, key=view.__getitem__)])
+            cause = "" if scan.states_orientation else f"; {NO_ORIENTATION}"
+            raise NotAScanError(REFUSALS[max(REFUSALS, key=view.__getitem__)] + cause)
         if not has_lung:
             raise NoLungError("shows no lung")
         edges = crop_around(lung.max(axis=0), MARGIN)

@@ -11,7 +11,7 @@ from PIL import Image
 from keras_covid.errors import UserError
 from keras_covid.imaging.nifti import mask_image
 from keras_covid.imaging.scan import LeftOut, Scan
-from keras_covid.lungs.coverage import missing_lung
+from keras_covid.lungs.coverage import scan_doubt
 from keras_covid.lungs.finder import LungFinder
 from keras_covid.lungs.masks import Lungs
 from keras_covid.results.folders import ScanFolders
@@ -52,7 +52,7 @@ def _segmented(scan: Scan, lungs: Lungs, folders: ScanFolders) -> Record:
             written = {"folder": str(folder)} | _write(scan, lungs, partial)
     except UserError as error:  # its positions ask for a grid past the limit
         return LeftOut.because(scan.name, error).as_record()
-    reason = missing_lung(lungs)
+    reason = scan_doubt(scan, lungs)
     status = {"status": "uncertain", "reason": reason} if reason else {"status": "ok"}
     return {"input": scan.name, **status, "lungs": lungs.summary(), **written}
 
