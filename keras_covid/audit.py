@@ -6,7 +6,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from keras_covid import cli
-from keras_covid.options import add_reading_options, given
+from keras_covid.options import (
+    LABELLING,
+    READING,
+    add_labelling_options,
+    add_reading_options,
+    given,
+)
 
 SHOWN = 20
 
@@ -14,6 +20,7 @@ SHOWN = 20
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", dest="path", required=True, metavar="PATH", help="as for train")
     parser.add_argument("--json", action="store_true", help="print every finding, as JSON")
+    add_labelling_options(parser)
     add_reading_options(parser)
 
 
@@ -21,9 +28,7 @@ def run(options: argparse.Namespace) -> None:
     from keras_covid.data.audit import audit
     from keras_covid.data.config import DataConfig
 
-    found = audit(
-        DataConfig.parse(given(options, "path", "hu_offset", "stack", "finder"), "options")
-    )
+    found = audit(DataConfig.parse(given(options, "path", "map", *READING, *LABELLING), "options"))
     print(json.dumps(found) if options.json else "\n".join(_lines(found)))
 
 
@@ -32,7 +37,8 @@ def _lines(found: dict[str, Any]) -> Iterator[str]:
 
     from keras_covid.data.shortcuts import Shortcut
 
-    yield f"{found['layout']}, with labelled {found['labels']}\n"
+    yield f"{found['layout']}, with labelled {found['labels']}"
+    yield "".join(f"  {name}: {rule}\n" for name, rule in found["rules"].items())
     rows = [
         [split, *(f"{count['slices']:,} / {count['patients']:,}" for count in counts.values())]
         for split, counts in found["counts"].items()

@@ -10,7 +10,15 @@ from typing import Any
 
 from keras_covid import cli
 from keras_covid.errors import UserError
-from keras_covid.options import MODEL_HELP, add_data_options, add_server_options, connection, given
+from keras_covid.options import (
+    LABELLING,
+    MODEL_HELP,
+    READING,
+    add_data_options,
+    add_server_options,
+    connection,
+    given,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,14 +26,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("models", nargs="+", metavar="MODEL", help=MODEL_HELP)
     add("--data", dest="path", metavar="PATH", help="default: the first model's test patients")
     add("--out", required=True, type=Path, metavar="DIR")
-    add(
-        "--map",
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="DATA=MODEL",
-        help="what a class of the data means, as in CT-1=covid or other=normal+pneumonia",
-    )
     add("--split", choices=("test", "val"), help="default: test")
     add("--sensitivity", type=float, metavar="X", help="of the operating points, such as 0.9")
     add(
@@ -44,23 +44,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         help="the run that an export was made from, if it has moved",
     )
-    add_data_options(parser)
+    add_data_options(
+        parser, "what a class of the data means, as in CT-1=covid or other=normal+pneumonia"
+    )
     add_server_options(parser)
 
 
 def run(options: argparse.Namespace) -> None:
     from keras_covid.backend import start_tensorflow
-    from keras_covid.data.config import DataConfig
+    from keras_covid.data.config import DataConfig, parse_map
     from keras_covid.evaluation.config import EvaluationConfig
     from keras_covid.runs.card import ModelCard
     from keras_covid.runs.folders import remember_run, trained_on
     from keras_covid.runtimes.opening import open_classifier
 
-    if wrong := [each for each in options.map if "=" not in each]:
-        raise UserError(f"--map {wrong[0]}: write DATA=MODEL, as in CT-1=covid")
+    class_map = parse_map(options.map or ())
     chosen = given(options, "split", "sensitivity", "stress_slices", "skip_seen", "unrelated_ids")
-    class_map = dict(each.rsplit("=", 1) for each in options.map)
-    config = EvaluationConfig.parse(chosen | {"class_map": class_map}, "options")
+    config = EvaluationConfig.parse(chosen, "options")
     models = [open_classifier(e, start_tensorflow, **connection(options)) for e in options.models]
     for named in options.run:
         if ModelCard.load(named) not in [each.card for each in models]:
@@ -76,7 +76,10 @@ def run(options: argparse.Namespace) -> None:
             f"{options.models[0]}: only its run knows its test patients; give that as --run, "
             "or other patients as --data"
         )
-    reading = ("path", "hu_offset", "stack", "finder", "skip_unreadable", "keep_refused")
+    if class_map:  # it speaks of the data's own classes, and so takes over from the run's
+        class_map = parse_map(values.pop("map", None) or ()) | class_map
+        config = config.model_copy(update={"class_map": class_map})
+    reading = ("path", "skip_unreadable", "keep_refused", *READING, *LABELLING)
     data = DataConfig.parse(values | given(options, *reading), "options")
     start_tensorflow()  # heat maps need it under any runtime
     from keras_covid.evaluation.job import REPORT, evaluate

@@ -36,7 +36,9 @@ def run(options: argparse.Namespace) -> None:
         rows = [row for row in rows if row.title in options.rows]
         design = design.model_copy(update={"grid": {}})  # part of a grid is no matrix
     out: Path = options.out
-    storage.require_output_folder(out, TABLE)
+    storage.require_output_folder(
+        out, TABLE, "balanced accuracy less the first's", starts_empty=True
+    )
     out.mkdir(parents=True, exist_ok=True)
     (out / TABLE).touch()
     start_tensorflow(training=True)

@@ -5,6 +5,10 @@ from pathlib import Path
 from typing import Any
 
 MODEL_HELP = "a run, an export, or grpc://HOST:PORT/NAME"
+READING = ("hu_offset", "stack", "finder")
+COLUMNS = ("path", "label", "patient", "site", "split")
+LABELLING = (*(f"{name}_column" for name in COLUMNS), "patient_from")
+MERGE_HELP = "rename or merge classes, as in CT-1=covid CT-2=covid"
 
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +27,21 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--finder", metavar="DIR", help="a lung finder from train-finder")
 
 
-def add_data_options(parser: argparse.ArgumentParser) -> None:
+def add_labelling_options(parser: argparse.ArgumentParser, map_help: str = MERGE_HELP) -> None:
+    add = parser.add_argument_group("where labels, patients and splits come from").add_argument
+    for name in COLUMNS:
+        off = "" if name in ("path", "label") else ", or none"
+        add(f"--{name}-column", metavar="HEADING", help=f"a manifest's column of {name}s{off}")
+    add(
+        "--patient-from",
+        choices=("folder", "name", "dicom"),
+        help="without such a column: the folder, the file's name, or DICOM's Patient ID",
+    )
+    add("--map", nargs="+", action="extend", metavar="DATA=MODEL", help=map_help)
+
+
+def add_data_options(parser: argparse.ArgumentParser, map_help: str = MERGE_HELP) -> None:
+    add_labelling_options(parser, map_help)
     switch: Any = {"action": "store_true", "default": None}
     parser.add_argument("--skip-unreadable", **switch, help="go on without such files")
     parser.add_argument("--keep-refused", **switch, help="use files that predict would refuse")

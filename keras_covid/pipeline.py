@@ -5,6 +5,7 @@ The exit status is 1 if the candidate is not good enough to be served.
 
 import argparse
 import os
+from functools import partial
 from pathlib import Path
 
 from keras_covid import cli
@@ -17,26 +18,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--data", metavar="PATH", help="in place of the file's")
     add("--workspace", metavar="DIR", help="for the stages' results; default: runs/FILE")
     add("--base", metavar="BASE", help="where versions are pushed; default: exports/FILE")
-    add("--rollback", action="store_true", help="only go back to the version before the newest")
+    add("--rollback", action="store_true", help="only go back to the version before the served one")
 
 
 def run(options: argparse.Namespace) -> None:
     from keras_covid.backend import start_tensorflow
-    from keras_covid.exporting.versions import roll_back
     from keras_covid.stages.config import PipelineConfig
 
     config = PipelineConfig.read(options.file, **given(options, "data", "workspace", "base"))
-    if options.rollback:
-        print(f"Serving: {roll_back(config.plan.base)}")
-        return
-    data = config.data(str(options.file))
+    data = None if options.rollback else config.data(str(options.file))
     os.environ.setdefault(
         "TF_FORCE_GPU_ALLOW_GROWTH", "true"
     )  # the training process needs the GPUs
     start_tensorflow()
+    from keras_covid.exporting.versions import roll_back
     from keras_covid.stages.sequence import run_pipeline
 
-    print(f"Serving: {run_pipeline(config, data, lambda line: print(line, flush=True)).version}")
+    say = partial(print, flush=True)
+    version = run_pipeline(config, data, say).version if data else roll_back(config.plan.base)
+    print(f"Serving: {version}")
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ import platformdirs
 from keras_covid.errors import UserError
 
 PARTIAL = ".partial-"
+MAX_MARKED_BYTES = 2**26
 
 
 def cache_root() -> Path:
@@ -43,12 +44,24 @@ def atomic(path: Path) -> Iterator[Path]:
         partial.replace(path)
 
 
-def require_output_folder(path: Path, own_file: str) -> None:
-    """Results go into a new or empty folder, or one with `own_file`, to replace no other's."""
+def require_output_folder(path: Path, own_file: str, mark: str, starts_empty: bool = False) -> None:
+    """Results go into a new or empty folder, or one of this command's, to replace no other's.
+
+    That has `own_file` with `mark` in it. Other tools use such names too.
+    """
     if path.is_file():
         raise UserError(f"{path}: is a file; --out takes a folder")
-    if path.is_dir() and not (path / own_file).exists() and any(path.glob("[!.]*")):
+    own = path / own_file
+    unwritten = starts_empty and own.is_file() and not own.stat().st_size
+    if any(path.glob("[!.]*")) and not (unwritten or is_marked(own, mark)):
         raise UserError(f"{path}: holds other files; choose a new or empty folder for --out")
+
+
+def is_marked(file: Path, mark: str) -> bool:
+    if not file.is_file():
+        return False
+    with file.open("rb") as stream:
+        return mark.encode() in stream.read(MAX_MARKED_BYTES)
 
 
 def lock_or_refuse(folder: Path, cause: str) -> AbstractContextManager[Any]:

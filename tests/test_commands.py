@@ -52,3 +52,31 @@ def test_the_serving_example_needs_only_tensorflow(exported, tmp_path):
     printed = {name: float(value) for name, value in map(str.split, result.stdout.splitlines())}
     expected = keras_covid.load(exported).predict(picture)[0]["probabilities"]
     assert printed == pytest.approx(expected, abs=1e-3), result.stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "own"),
+    [
+        ("train --data DATA --weights none", "run.json"),
+        ("tune --data DATA --weights none", "search.json"),
+        ("experiment rows.toml --data DATA", "table.md"),
+        ("evaluate RUN", "metrics.json"),
+        ("evaluate RUN", "predictions-run2.csv"),
+        ("segment DATA", "volumes.csv"),
+        ("train-finder --masks DATA", "finder.xml"),
+        ("pipeline rows.toml --data DATA", "lineage.jsonl"),
+    ],
+)
+def test_another_tools_folder_is_not_taken_for_ours(
+    command, own, phantoms, small_run, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    Path("rows.toml").write_text("[experiment.rows.one]\nepochs = 1")
+    Path("out/checkpoints").mkdir(parents=True)
+    theirs = {Path("out", name): '{"caveats": []}' for name in (own, "checkpoints/last.npz")}
+    for path, text in theirs.items():
+        path.write_text(text)
+    command = command.replace("DATA", str(phantoms)).replace("RUN", str(small_run))
+    assert main([*command.split(), "--workspace" if "pipeline" in command else "--out", "out"]) == 2
+    assert "--out" in capsys.readouterr().err
+    assert {path: path.read_text() for path in Path("out").rglob("*.*")} == theirs

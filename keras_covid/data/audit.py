@@ -16,14 +16,16 @@ from keras_covid.data.split import UNSET
 
 def audit(config: DataConfig) -> dict[str, Any]:
     """The findings, ready for JSON. They name files and patient IDs, but no DICOM identity."""
-    corpus = decode(open_dataset(config), config)
+    dataset = open_dataset(config)
+    corpus = decode(dataset, config)
     items = corpus.store.items
     twins = [(items[first], items[second]) for first, second in corpus.people.twins]
     same_person = {
-        tuple(sorted((a.patient, b.patient))) for a, b in twins if a.patient and b.patient
+        tuple(sorted((a.shown_id, b.shown_id))) for a, b in twins if a.patient and b.patient
     }
     return {
         "layout": corpus.layout,
+        "rules": dataset.rules(),
         "classes": corpus.classes,
         "labels": "scans" if corpus.labels_scans else "slices",
         "patient_level": corpus.people.patient_level,
@@ -66,7 +68,7 @@ def _across_splits(corpus: Corpus) -> list[dict[str, list[str]]]:
     names, splits = defaultdict(set), defaultdict(set)
     for item, group in zip(corpus.store.items, corpus.people.groups, strict=True):
         if item.split:
-            names[group].add(item.patient or item.source.name)
+            names[group].add(item.shown_id or item.source.name)
             splits[group].add(item.split)
     return [
         {"patients": sorted(names[group]), "splits": [each for each in SPLITS if each in found]}

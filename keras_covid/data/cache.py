@@ -7,7 +7,6 @@ alone, and a stopped build goes on from the shards that it finished.
 import hashlib
 import json
 import os
-import time
 import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -19,20 +18,20 @@ from filelock import FileLock
 
 from keras_covid import storage
 from keras_covid.data import fingerprints, screening
-from keras_covid.data.config import DataConfig
+from keras_covid.data.cache_folders import CacheFolder, sweep
+from keras_covid.data.config import PHANTOM, DataConfig
 from keras_covid.data.dataset import Dataset, Item
 from keras_covid.errors import UserError
-from keras_covid.imaging.files import ITK_SUFFIXES, NIFTI_SUFFIXES
+from keras_covid.imaging.files import ITK_SUFFIXES
 from keras_covid.imaging.scan import LeftOut, NotAScanError
 from keras_covid.layers.window import windowed, windowed_chunks
 from keras_covid.lungs.finder import open_finder
 from keras_covid.progress import progress_bar
 from keras_covid.threads import cores
 
-VERSION = 3  # raise it with any change to what a record holds, preprocessing included
+VERSION = 4  # raise it with any change to what a record holds, preprocessing included
 SHARD_ITEMS = 256  # on average
 MAX_WORKERS = 8
-STALE_SECONDS = 14 * 24 * 3600
 STATISTICS = (
     "mean",
     "spread",
@@ -45,6 +44,7 @@ STATISTICS = (
 SUMMARY = [
     ("fingerprint", "i1", fingerprints.LENGTH),
     ("unboxed", "i1", fingerprints.LENGTH),  # the whole slice's, if a box was cut from it
+    ("saturated", "i1", fingerprints.LENGTH),
     ("statistics", "<f4", len(STATISTICS)),
     ("shape", "<i4", 2),
     ("counted", "?"),  # a lone slice always is, and a scan's if it shows lung
@@ -70,7 +70,9 @@ class Shard:
 class SliceStore:
     """The slices of the usable `items`, numbered in order. Item i has starts[i]..starts[i+1]."""
 
-    def __init__(self, items: list[Item], shards: list[Shard], record: np.dtype) -> None:
+    def __init__(
+        self, items: list[Item], shards: list[Shard], record: np.dtype, folder: CacheFolder
+    ) -> None:
         counts = [count for shard in shards for count in shard.counts]
         self.items = [item for item, count in zip(items, counts, strict=True) if count]
         self.starts = np.cumsum([0, *filter(None, counts)])
@@ -79,6 +81,7 @@ class SliceStore:
         self._paths = [shard.path for shard in shards]
         self._firsts = np.cumsum([0, *(sum(shard.counts) for shard in shards)])
         self._record = record
+        self._folder = folder  # keeps the shards from being swept
 
     def slices_of(self, item: int) -> np.ndarray:
         return np.arange(self.starts[item], self.starts[item + 1])
@@ -111,6 +114,7 @@ def build_store(
 ) -> SliceStore:
     """Without `preprocess`, records hold only what `audit` and `evaluate` need."""
     builder = _Builder(dataset.hu_offset, config, preprocess)
+    sweep()
     progress = progress_bar(total=len(dataset.items), desc="Reading", unit=" items", delay=2)
 
     def load(items: list[Item]) -> Shard:
@@ -118,12 +122,12 @@ def build_store(
         progress.update(len(items))
         return shard
 
-    with FileLock(builder.verdicts / ".lock"), progress:
+    with FileLock(builder.verdicts.path / ".lock"), progress:
         with ThreadPoolExecutor(min(cores(), MAX_WORKERS)) as pool:
             shards = list(pool.map(load, _cut(dataset.items)))
         for folder in (builder.folder, builder.verdicts):
-            _prune(folder, {".lock", *(shard.path.stem for shard in shards)})
-    return SliceStore(dataset.items, shards, builder.record)
+            folder.prune({shard.path.stem for shard in shards})
+    return SliceStore(dataset.items, shards, builder.record, builder.folder)
 
 
 class _Builder:
@@ -135,22 +139,21 @@ class _Builder:
         size = preprocess.size if preprocess else 0
         self.record = np.dtype([*SUMMARY, ("pixels", "u1", (size, size))])
         source = [VERSION, config.whole_path, config.stack, hu_offset, self.finder.digest]
-        self.verdicts = storage.cache_root() / f"lungs-{_hash(source)}"
-        self.folder = storage.cache_root() / f"slices-{_hash([*source, size, self.keep_refused])}"
-        for folder in (self.verdicts, self.folder):
-            folder.mkdir(mode=0o700, exist_ok=True)
+        data = str(storage.cache_root()) if config.path == PHANTOM else config.whole_path
+        self.verdicts = CacheFolder(f"lungs-{_hash(source)}", data)
+        self.folder = CacheFolder(f"slices-{_hash([*source, size, self.keep_refused])}", data)
 
     def shard(self, items: list[Item]) -> Shard:
         key = _hash(
             [[item.box, [(f, file_state(f.path)) for f in item.source.files]] for item in items]
         )
-        path, index = self.folder / f"{key}.records", self.folder / f"{key}.json"
+        path, index = self.folder.path / f"{key}.records", self.folder.path / f"{key}.json"
         if index.exists() and path.exists():
             stored = json.loads(index.read_text())
             return Shard(path, **stored | {"left_out": [LeftOut(*e) for e in stored["left_out"]]})
         counts, left_out, digest = [], [], hashlib.sha256()
         with (
-            screening.remembered(self.verdicts / index.name) as verdicts,
+            screening.remembered(self.verdicts.path / index.name) as verdicts,
             storage.atomic(path) as partial,
             partial.open("wb") as stream,
         ):
@@ -184,20 +187,11 @@ class _Builder:
         for place, images in windowed_chunks(scan.pixels, scan.hounsfield):
             chunk = records[place]
             chunk["fingerprint"] = [fingerprints.fingerprint(image) for image in images]
+            chunk["saturated"] = [fingerprints.saturated(image) for image in images]
             chunk["statistics"] = [_statistics(image) for image in images]
             if self.preprocess:
                 chunk["pixels"] = np.round(self.preprocess.crop(images) * 255)
         return records
-
-
-def _prune(folder: Path, current: set[str]) -> None:
-    """Another run may still be reading an outdated shard, so it stays for a while."""
-    now = time.time()
-    for path in folder.iterdir():
-        if path.stem in current:
-            path.touch()
-        elif path.name.startswith(storage.PARTIAL) or now - path.stat().st_mtime > STALE_SECONDS:
-            storage.remove(path)
 
 
 def _hash(value: object) -> str:
@@ -210,9 +204,9 @@ def _cut(items: list[Item]) -> Iterator[list[Item]]:
     for item in items:
         shard.append(item)
         name = item.source.name
-        whole_scan = len(item.source.files) > 1 or name.lower().endswith(NIFTI_SUFFIXES + ITK_SUFFIXES)
+        volume = ".nii" in name.lower() or name.lower().endswith(ITK_SUFFIXES)
         ends = zlib.crc32(os.fsencode(os.path.basename(name))) % SHARD_ITEMS == 0
-        if whole_scan or ends or len(shard) == 4 * SHARD_ITEMS:
+        if len(item.source.files) > 1 or volume or ends or len(shard) == 4 * SHARD_ITEMS:
             yield shard
             shard = []
     if shard:

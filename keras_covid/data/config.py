@@ -1,13 +1,17 @@
 """Typed options for reading, splitting and augmenting a data set. Loads no back end."""
 
 import os
-from typing import Annotated, Self
+from collections.abc import Iterable
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, model_validator
+from pydantic import Field, NonNegativeFloat, field_validator, model_validator
 
+from keras_covid.errors import UserError
 from keras_covid.settings import Settings
 
 PHANTOM = "phantom"
+NO_COLUMN = "none"
+PatientRule = Literal["folder", "name", "dicom"]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -24,6 +28,20 @@ class DataConfig(Settings):
     skip_unreadable: bool = False
     keep_refused: bool | None = None  # use what `predict` would refuse
     finder: str | None = None  # None: the shipped lung finder
+    path_column: str | None = None  # None: by its heading
+    label_column: str | None = None
+    patient_column: str | None = None
+    site_column: str | None = None
+    split_column: str | None = None
+    patient_from: PatientRule | None = None  # where no column names the patient
+    map: tuple[str, ...] | None = None  # entries such as "CT-1=covid"
+    format_1_rules: bool | None = None  # those that the split of a run of format 1 rests on
+
+    @field_validator("map")
+    @classmethod
+    def _are_pairs(cls, entries: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        parse_map(entries or ())
+        return entries
 
     @model_validator(mode="after")
     def _splits_fit(self) -> Self:
@@ -36,6 +54,28 @@ class DataConfig(Settings):
     @property
     def whole_path(self) -> str:
         return self.path if self.path == PHANTOM else os.path.abspath(self.path)
+
+    @property
+    def patient_rule(self) -> PatientRule | None:
+        return self.patient_from or ("name" if self.format_1_rules else None)
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The headings that the user chose."""
+        chosen = ((name, value) for name, value in self if name.endswith("_column") and value)
+        return {name.removesuffix("_column"): value for name, value in chosen}
+
+
+def parse_map(entries: Iterable[str]) -> dict[str, str]:
+    """What each named class of the data becomes."""
+    meanings: dict[str, str] = {}
+    for entry in entries:
+        name, _, meaning = (part.strip() for part in entry.rpartition("="))
+        if not name or not meaning:
+            raise UserError(f"--map {entry}: write DATA=MODEL, as in CT-1=covid")
+        if meanings.setdefault(name, meaning) != meaning:
+            raise UserError(f"--map {entry}: {name} is also mapped to {meanings[name]}")
+    return meanings
 
 
 class AugmentConfig(Settings):

@@ -1,7 +1,8 @@
 """A labelled data set, before any pixel is read."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -19,6 +20,8 @@ SPLIT_NAMES: dict[str, Split] = {
 COVIDX_CLASSES = ("normal", "pneumonia", "covid")
 # From the surest to the least sure: a set may hold both `normal` and `non_covid`.
 HEALTHY_NAMES = ("normal", "healthy", "nofinding", "control", "ct0", "nct", "negative", "noncovid")
+UNINFORMATIVE = "nict"  # iCTCF's class of slices with too little lung to judge
+FILE_NAME = "its file's name"
 
 
 @dataclass(slots=True)
@@ -31,6 +34,12 @@ class Item:
     split: Split | None = None
     box: tuple[int, int, int, int] | None = None  # xmin, ymin, xmax, ymax
     ties: tuple[str, ...] = ()  # items that share one stay in one split, whatever their IDs
+    typed_id: str = ""  # `patient` as the user spelt it, if that differs
+    patient_rule: str = FILE_NAME  # what gave `patient`
+
+    @property
+    def shown_id(self) -> str:
+        return self.typed_id or self.patient
 
     def inside_box(self, scan: Scan) -> Scan:
         if self.box is None:
@@ -49,6 +58,9 @@ class Dataset:
     left_out: list[LeftOut] = field(default_factory=list)
     hu_offset: float | None = None
     classes: tuple[str, ...] = ()
+    label_rule: str = "the data set's lists"
+    split_rule: str = "the data set's lists"  # for the items that have a split
+    unread_columns: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         """Makes `COVID` and `covid` one class, spelt as it first comes, and orders the classes."""
@@ -58,6 +70,34 @@ class Dataset:
         known = [spellings[name] for name in COVIDX_CLASSES if name in spellings]
         by_name = sorted(spellings.values(), key=natural_order)
         self.classes = tuple(known if len(known) == len(spellings) else by_name)
+
+    def rules(self) -> dict[str, str]:
+        """What gave the items their label, patient and split. It names no patient."""
+        patients = Counter(item.patient_rule if item.patient else "unknown" for item in self.items)
+        splits = Counter(self.split_rule if item.split else "drawn" for item in self.items)
+        rules = {"label": self.label_rule, "patient": _tally(patients), "split": _tally(splits)}
+        unread = ", ".join(map(repr, self.unread_columns))
+        return rules | ({"columns not read": unread} if unread else {})
+
+    def mapped(self, meanings: Mapping[str, str]) -> "Dataset":
+        """With classes renamed, and merged where they get one name."""
+        require_known(meanings, self.classes)
+        new = {plain_name(name): meaning for name, meaning in meanings.items()}
+        labels = {name: new.get(plain_name(name), name) for name in self.classes}
+        items = [replace(item, label=labels[item.label]) for item in self.items]
+        return replace(self, items=items, label_rule=f"{self.label_rule}, through --map")
+
+
+def require_known(mapped: Iterable[str], classes: Sequence[str]) -> None:
+    for name in mapped:
+        if plain_name(name) not in map(plain_name, classes):
+            raise UserError(f"--map {name}: the data's classes are {', '.join(classes)}")
+
+
+def _tally(rules: Counter[str]) -> str:
+    if len(rules) == 1:
+        return next(iter(rules))
+    return ", ".join(f"{rule} ({count:,} items)" for rule, count in rules.most_common())
 
 
 def plain_name(name: str) -> str:

@@ -26,6 +26,20 @@ def fingerprint(image: np.ndarray) -> np.ndarray:
     return np.round(sketch * (127 / peak if peak > 0.01 else 0)).astype(np.int8)
 
 
+def saturated(image: np.ndarray) -> np.ndarray:
+    """The fingerprint of a slice as a window would show it that turns soft tissue white."""
+    step = max(1, min(image.shape) // SIDE)
+    sample = image[::step, ::step]
+    air, tissue = np.percentile(sample, (10, 90))
+    white = np.float32(air + 0.55 * (tissue - air))
+    dark = sample < white
+    centre = dark[tuple(slice(side * 3 // 10, side * 7 // 10 + 1) for side in sample.shape)]
+    # Without lung only the body's outline would be left, which is alike in many people.
+    if centre.mean() < 0.1 and np.mean(dark & ndimage.binary_fill_holes(~dark)) < 0.04:
+        return np.zeros(LENGTH, np.int8)
+    return fingerprint(np.minimum(image, white))
+
+
 def similar_pairs(prints: np.ndarray, owners: np.ndarray, threshold: float) -> np.ndarray:
     """Pairs of slices with different owners that correlate above `threshold`, as (pairs, 2).
 

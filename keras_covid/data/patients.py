@@ -1,7 +1,6 @@
-"""Who a slice belongs to, from its file name or its DICOM header."""
+"""Patient IDs that tables and DICOM headers state."""
 
 import hashlib
-import os
 import re
 from collections import defaultdict
 from functools import cache
@@ -9,41 +8,11 @@ from typing import NamedTuple
 
 from keras_covid.data.dataset import Item
 
-# The forms of COVIDx CT's sources. Each captures the ID as that data set's metadata spells it.
-SOURCE_NAMES = re.compile(
-    r"""
-    ((?:CP|NCP|Normal)_\d+)_\d+_\d+\.      # CNCB
-  | (?:\d+covid|[a-z]*normal\w*?)_(patient\d+)_  # COVID-CTset, whose prefixes vary within a patient
-  | (volume-covid19-A-\d+(?:_\d+)?)[_-]
-  | (LIDC-IDRI-\d+)-
-  | (coronacases_\d+)[-_.]
-  | (radiopaedia_\d+_\d+|radiopaedia-\d+)[-_.]
-  | (HUST-Patient\d+)[-_.]
-  | (COVIDCTMD-[A-Za-z]+\d+)[-_.]
-  | (STOIC-\d+)[-_.]
-  | (study_\d+)[-_.]                       # MosMedData
-  | (A\d{6})[-_]                           # Stony Brook
-    """,
-    re.VERBOSE,
-)
-# A lone `p12.png` may be picture 12, so a short prefix counts only with more of a name after it.
-EVERYDAY_NAMES = re.compile(
-    r"(?:^|[-_ ])((?:patient|case|subject)[-_ ]?\d+(?=[-_ .])|(?:pat|pt|p|sub)[-_ ]?\d+(?=[-_ ]))",
-    re.IGNORECASE,
-)
 MOST_STUDIES = 3  # under a site's only ID, if that is to pass for one patient
 PLACEHOLDERS = re.compile(
     r"[\W_]*|anon(ym\w*?)?[\W_]*(patient|id)?|unknown|none|null|nan|#?n/?a|#\S+[!?]|removed|de-?identified|x+",
     re.IGNORECASE,
 )
-
-
-def patient_in_name(path: str) -> str:
-    name = os.path.basename(path)
-    if found := SOURCE_NAMES.match(name):
-        return next(filter(None, found.groups()))
-    found = EVERYDAY_NAMES.search(name)
-    return re.sub(r"[-_ ]?0*(?=\d)", "", found[1].casefold(), count=1) if found else ""
 
 
 def person_ties(patient: str) -> tuple[str, ...]:
@@ -91,5 +60,6 @@ def identify_from_headers(items: list[Item]) -> None:
     remembered = cache(pseudonym)
     for (item, header), patient, study in zip(pairs, patients, studies, strict=True):
         name = remembered(header.site, patient) if patient else ""
-        item.patient = item.patient or name
+        if name and not item.patient:
+            item.patient, item.patient_rule = name, "DICOM's Patient ID"
         item.ties += tuple(filter(None, (name, study)))

@@ -18,7 +18,7 @@ class People:
     patient_level: bool  # whether every item has a patient ID
 
 
-def find_people(store: SliceStore) -> People:
+def find_people(store: SliceStore, any_window: bool = True) -> People:
     items = store.items
     patient_level = all(item.patient for item in items)
     by_patient = _first_with_same((index, item.patient) for index, item in enumerate(items))
@@ -26,7 +26,12 @@ def find_people(store: SliceStore) -> People:
     item_of = store.item_of_slice()
     threshold = fingerprints.SAME_IMAGE if patient_level else fingerprints.SAME_SCAN
     owners = by_patient[item_of, 1]
-    pairs = fingerprints.similar_pairs(store.column("fingerprint"), owners, threshold)
+    prints = store.column("fingerprint")
+    pairs = fingerprints.similar_pairs(prints, owners, threshold)
+    if any_window:
+        both, whose = np.concatenate([prints, store.column("saturated")]), np.tile(owners, 2)
+        more = fingerprints.similar_pairs(both, whose, fingerprints.SAME_IMAGE) % len(prints)
+        pairs = np.concatenate([pairs, np.sort(more, axis=1)])
     twins = np.unique(item_of[pairs], axis=0)
 
     links = np.concatenate([by_patient, by_tie, twins])

@@ -2,22 +2,22 @@
 
 import hashlib
 import logging
-from collections.abc import Iterator
-from dataclasses import dataclass
+import os
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from keras_covid.data.cache import Preprocess, SliceStore, build_store
 from keras_covid.data.config import DataConfig
-from keras_covid.data.dataset import SPLITS, Dataset, healthy_class
+from keras_covid.data.dataset import SPLITS, Dataset, Item, healthy_class
 from keras_covid.data.people import People, find_people
 from keras_covid.data.split import DROPPED, TRAIN, UNSET, VAL, split_people
 from keras_covid.errors import UserError
 from keras_covid.imaging.scan import LeftOut
 
 log = logging.getLogger(__name__)
-
-MOST_UNCHECKED_CLASSES = 10
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,15 @@ class Corpus:
     @property
     def labels_scans(self) -> bool:
         return bool(self.store.starts[-1] > len(self.labels))
+
+    def person_codes(self) -> np.ndarray:
+        """A number for each item's person that, unlike a group's, holds in other folds too."""
+        names: dict[int, str] = {}
+        for item, group in zip(self.store.items, self.people.groups, strict=True):
+            name = item.patient or os.path.abspath(item.source.name)
+            names[group] = min(name, names.get(group, name))
+        digests = (hashlib.sha256(os.fsencode(names[group])) for group in self.people.groups)
+        return np.array([int.from_bytes(each.digest()[:7]) for each in digests])
 
 
 @dataclass(frozen=True)
@@ -57,20 +66,25 @@ class SplitCorpus:
     def rows(self) -> Iterator[tuple[str, ...]]:
         yield "input", "patient", "label", "split"
         for item, split in zip(self.corpus.store.items, self.splits, strict=True):
-            yield item.source.name, item.patient, item.label, (*SPLITS, "dropped")[split]
+            yield item.source.name, item.shown_id, item.label, (*SPLITS, "dropped")[split]
 
 
 def decode(dataset: Dataset, config: DataConfig, preprocess: Preprocess | None = None) -> Corpus:
-    store = build_store(dataset, config, preprocess)
-    left_out = dataset.left_out + store.left_out
+    conflicts = {} if config.format_1_rules else _conflicts(dataset.items)
+    items = [item for item in dataset.items if (item.source.files, item.box) not in conflicts]
+    store = build_store(replace(dataset, items=items), config, preprocess)
+    left_out = [*conflicts.values(), *dataset.left_out, *store.left_out]
     if not store.items:
         raise UserError(f"{config.path}: nothing in it can be used{_listing(left_out)}")
     numbers = {name: number for number, name in enumerate(dataset.classes)}
     labels = np.array([numbers[item.label] for item in store.items])
     given = np.array([SPLITS.index(item.split) if item.split else UNSET for item in store.items])
-    return Corpus(
-        dataset.layout, dataset.classes, store, find_people(store), labels, given, left_out
-    )
+    people = find_people(store, any_window=not config.format_1_rules)
+    return Corpus(dataset.layout, dataset.classes, store, people, labels, given, left_out)
+
+
+def log_rules(dataset: Dataset) -> None:
+    log.info(" ".join(f"{name.capitalize()}: {rule}." for name, rule in dataset.rules().items()))
 
 
 def prepare(dataset: Dataset, config: DataConfig, preprocess: Preprocess) -> SplitCorpus:
@@ -78,12 +92,7 @@ def prepare(dataset: Dataset, config: DataConfig, preprocess: Preprocess) -> Spl
     if len(dataset.classes) < 2 and not dataset.left_out:
         found = ", ".join(dataset.classes) or "none"
         raise UserError(f"{config.path}: training needs two classes or more, but found {found}")
-    unnamed = dataset.layout == "class folders" and not all(item.patient for item in dataset.items)
-    if unnamed and len(dataset.classes) > MOST_UNCHECKED_CLASSES:
-        raise UserError(
-            f"{config.path}: its {len(dataset.classes)} folders look like patients, not classes, "
-            "and class names go into the export; give the folder above it, or a manifest"
-        )
+    log_rules(dataset)
     healthy = healthy_class(dataset.classes, config.healthy_class)
     corpus = decode(dataset, config, preprocess)
     require_readable(corpus, config)
@@ -112,6 +121,21 @@ def require_readable(corpus: Corpus, config: DataConfig) -> None:
             f"{config.path}: {len(damaged)} missing or unreadable; mend them, or go on without "
             f"them with --skip-unreadable{_listing(damaged)}"
         )
+
+
+def _conflicts(items: list[Item]) -> dict[Hashable, LeftOut]:
+    """The files that are listed with several labels."""
+    listed = defaultdict(list)
+    for item in items:
+        listed[item.source.files, item.box].append(item)
+    conflicts: dict[Hashable, LeftOut] = {}
+    for key, same in listed.items():
+        if len(labels := dict.fromkeys(item.label for item in same)) > 1:
+            reason = f"is listed with different labels: {' and '.join(labels)}"
+            conflicts[key] = LeftOut(same[0].source.name, reason)
+    if conflicts:
+        log.warning("%d files are listed with different labels, and left out", len(conflicts))
+    return conflicts
 
 
 def _require_every_class(corpus: Corpus, splits: np.ndarray, config: DataConfig) -> None:

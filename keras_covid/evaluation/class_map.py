@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from keras_covid.data.dataset import plain_name
+from keras_covid.data.dataset import plain_name, require_known
 from keras_covid.errors import UserError
 
 
@@ -24,9 +24,7 @@ class ClassMap:
 def map_classes(data: Sequence[str], model: Sequence[str], given: Mapping[str, str]) -> ClassMap:
     """`given` holds entries such as "other": "normal+pneumonia". The rest go by their names."""
     stated = {plain_name(name): meaning for name, meaning in given.items()}
-    for name in given:
-        if plain_name(name) not in map(plain_name, data):
-            raise UserError(f"--map {name}: the data's classes are {', '.join(data)}")
+    require_known(given, data)
     meanings = [_meaning(name, stated.get(plain_name(name)), model) for name in data]
     merged = set(meanings)
     if sum(map(len, merged)) > len({number for meaning in merged for number in meaning}):

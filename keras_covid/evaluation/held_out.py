@@ -9,7 +9,7 @@ import numpy as np
 
 from keras_covid.data.config import DataConfig
 from keras_covid.data.layouts import open_dataset
-from keras_covid.data.prepare import Corpus, decode, require_readable
+from keras_covid.data.prepare import Corpus, decode, log_rules, require_readable
 from keras_covid.data.split import TEST, TRAIN, UNSET, VAL
 from keras_covid.errors import UserError
 from keras_covid.evaluation.config import Split
@@ -44,6 +44,7 @@ def hold_out(
 ) -> HeldOut:
     """The data's own list if it has one, the first run's split of its own data, or else all."""
     dataset, cohorts = open_dataset(config), [Cohort.load(run) for run in runs]
+    log_rules(dataset)
     listed = [item for item in dataset.items if item.split == "test"] if split == "test" else []
     corpus = decode(replace(dataset, items=listed) if listed else dataset, config)
     require_readable(corpus, config)

@@ -23,11 +23,13 @@ from keras_covid.evaluation.mistakes import worst_mistakes
 from keras_covid.evaluation.report import render
 from keras_covid.evaluation.slices import Slices
 from keras_covid.evaluation.stress import CHANGES
+from keras_covid.lungs.finder import open_finder
 from keras_covid.runs.card import ModelCard
 from keras_covid.runtimes.classifier import Classifier
 
 METRICS, PREDICTIONS, REPORT = "metrics.json", "predictions.csv", "report.html"
 LEFT_OUT = "left_out.csv"
+OPTIONAL = re.compile(r"predictions-run\d+\.csv|left_out\.csv")
 COMPARED = ("accuracy", "balanced_accuracy", "sensitivity", "specificity", "precision", "f1", "auc")
 
 
@@ -62,12 +64,12 @@ def evaluate(
         for model, each in zip(models[1:], assessments[1:], strict=True)
     ]
     metrics["caveats"] = caveats(metrics, first.card)
-    mistakes = worst_mistakes(classifiers[0], slices, first)
+    mistakes = worst_mistakes(classifiers[0], slices, first, open_finder(data.finder))
     page = render(metrics, first, mistakes, classifiers[0].run)
 
     storage.write_text(out / METRICS, json.dumps(metrics, indent=2, allow_nan=False) + "\n")
     for stale in out.iterdir():
-        if re.fullmatch(r"predictions-run\d+\.csv|left_out\.csv", stale.name):
+        if OPTIONAL.fullmatch(stale.name):
             stale.unlink()
     for number, found in enumerate(assessments, start=1):
         name = PREDICTIONS if number == 1 else f"predictions-run{number}.csv"
@@ -81,11 +83,11 @@ def evaluate(
 def _claim(out: Path) -> None:
     """An earlier evaluation is replaced, but no one else's files of the same names."""
     out.mkdir(parents=True, exist_ok=True)
-    if (out / METRICS).is_file() and b'"caveats"' in (out / METRICS).read_bytes():
+    if storage.is_marked(out / METRICS, '"skipped_as_seen"'):
         return
-    for name in (METRICS, PREDICTIONS, REPORT, LEFT_OUT):
-        if (out / name).exists():
-            raise UserError(f"{out / name}: is not from `evaluate`; choose another --out")
+    for file in out.iterdir():
+        if file.name in (METRICS, PREDICTIONS, REPORT) or OPTIONAL.fullmatch(file.name):
+            raise UserError(f"{file}: is not from `evaluate`; choose another --out")
 
 
 def _require_other_data(card: ModelCard, held: HeldOut, path: str) -> None:
@@ -157,7 +159,7 @@ def _rows(slices: Slices, found: Assessment) -> Iterator[list[Any]]:
         item = items[slices.items[row]]
         status = "uncertain" if card.thresholds.doubt(probabilities.max()) else "ok"
         yield [
-            *(row + 1, item.source.name, slices.places[row], item.patient),
+            *(row + 1, item.source.name, slices.places[row], item.shown_id),
             *(names[labels[row]], names[guesses[row]], status, int(slices.counted[row])),
             *(float(f"{each:.8g}") for each in probabilities),
         ]

@@ -4,13 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image
+from scipy import ndimage
 
 from keras_covid.evaluation.assessment import Assessment
 from keras_covid.evaluation.slices import Slices
-from keras_covid.runtimes.classifier import Classifier
+from keras_covid.imaging.scan import LeftOut, Scan
+from keras_covid.lungs.finder import LungFinder
+from keras_covid.runtimes.classifier import Classifier, Slice
 from keras_covid.saliency.overlay import box_in_pixels, overlay
 
 SHOWN = 8
+MARGIN = 0.02  # around the lungs, as a share of the slice's side
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,9 @@ class Mistake:
     heat: Image.Image
 
 
-def worst_mistakes(classifier: Classifier, slices: Slices, found: Assessment) -> list[Mistake]:
+def worst_mistakes(
+    classifier: Classifier, slices: Slices, found: Assessment, finder: LungFinder
+) -> list[Mistake]:
     """One for each patient at most."""
     scored, names = found.levels["slice"].scored, found.classes.names
     wrong = np.flatnonzero(~scored.right)
@@ -33,8 +39,7 @@ def worst_mistakes(classifier: Classifier, slices: Slices, found: Assessment) ->
     for index, row, one in zip(worst, rows, slices.read(rows), strict=True):
         guess = scored.probabilities[index].argmax()
         target = int(np.argmax(found.probabilities[row] * (found.classes.of_model == guess)))
-        image, (heat, box) = one.windowed(), classifier.gradcam(one, target)
-        # Only the body is shown, since names are burnt into the corners of some pictures.
+        image, (heat, box) = lungs_alone(one, finder), classifier.gradcam(one, target)
         plain, hot = (
             overlay(image, each, box).crop(box_in_pixels(box, image.shape))
             for each in (0 * heat, heat)
@@ -44,3 +49,11 @@ def worst_mistakes(classifier: Classifier, slices: Slices, found: Assessment) ->
         verdict = names[scored.labels[index]], names[guess], scored.probabilities[index, guess]
         mistakes.append(Mistake(int(row) + 1, *verdict, plain, hot))
     return mistakes
+
+
+def lungs_alone(one: Slice, finder: LungFinder) -> np.ndarray:
+    """The rest is blank, since a name may be burnt into it."""
+    image, found = one.windowed(), finder.screen(Scan("", one.pixels[None], one.hounsfield, ("",)))
+    if isinstance(found, LeftOut):
+        return np.zeros_like(image)
+    return image * (ndimage.distance_transform_edt(~found[1].lung[0]) <= MARGIN * max(image.shape))

@@ -1,17 +1,21 @@
 """One version of a model, answering its signatures."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
 
+from keras_covid.errors import UserError
 from keras_covid.exporting import unpacking
+from keras_covid.exporting.warm_up import read_warm_up
 from keras_covid.runtimes.classifier import Slice
 from keras_covid.runtimes.opening import open_classifier
 from keras_covid.runtimes.saved_model import SavedModelClassifier
 from keras_covid.runtimes.signatures import Arrays
+
+INPUTS = {**unpacking.SPECS, "serving_default": (unpacking.IMAGES,)}  # of those that only classify
 
 
 class Servable:
@@ -23,7 +27,7 @@ class Servable:
         self.runtime, self.signatures = own.runtime, self._saved.signatures
 
     def call(self, signature: str, inputs: Arrays) -> Arrays:
-        if self._classifier is not self._saved and signature in ROW_READERS:
+        if self._classifier is not self._saved and signature in INPUTS:
             return {"probabilities": self._classifier.classify_batch(_read(signature, inputs))}
         outputs = self._saved.call(signature, inputs)
         if signature == "describe":
@@ -31,26 +35,32 @@ class Servable:
         return outputs
 
 
+def warmed(folder: Path) -> Servable:
+    """Raises anything at all if the version is broken."""
+    model = Servable(folder)
+    for signature, inputs in read_warm_up(folder):
+        if signature.startswith("gradcam"):  # seldom called, and half of the time that a swap takes
+            continue
+        if not np.isfinite(model.call(signature, inputs).get("probabilities", 0)).all():
+            raise UserError("its probabilities are not finite")
+    return model
+
+
 def _read(signature: str, inputs: Arrays) -> list[Slice]:
     """Checked and decoded by the same graph code as in the SavedModel."""
-    specs = unpacking.SPECS.get(signature, (unpacking.IMAGES,))
-    for spec in specs:
+    for spec in INPUTS[signature]:
         if not spec.shape.is_compatible_with(inputs[spec.name].shape):
             raise ValueError(f"{spec.name} must have the shape {spec.shape}")
-    rows = zip(*(inputs[spec.name] for spec in specs), strict=True)
-    return [Slice.of_windowed(ROW_READERS[signature](*map(tf.constant, r)).numpy()) for r in rows]
+    rows = zip(*(inputs[spec.name] for spec in INPUTS[signature]), strict=True)
+    return [Slice.of_windowed(_row_reader(signature)(*map(tf.constant, r)).numpy()) for r in rows]
 
 
-def _reader(function: Callable[..., tf.Tensor], *specs: tf.TensorSpec) -> Callable[..., tf.Tensor]:
-    rows = [tf.TensorSpec(spec.shape[1:], spec.dtype) for spec in specs]
-    return tf.function(function, autograph=False).get_concrete_function(*rows)
+@cache
+def _row_reader(signature: str) -> Callable[..., tf.Tensor]:
+    def read(*row: tf.Tensor) -> tf.Tensor:
+        if signature in unpacking.SPECS:
+            return unpacking.unpack(signature, *row)
+        return unpacking.checked_images(row[0][None])[0, ..., 0]
 
-
-ROW_READERS = {
-    form: _reader(partial(unpacking.unpack, form), *specs)
-    for form, specs in unpacking.SPECS.items()
-} | {
-    "serving_default": _reader(
-        lambda image: unpacking.checked_images(image[None])[0, ..., 0], unpacking.IMAGES
-    )
-}
+    specs = [tf.TensorSpec(spec.shape[1:], spec.dtype) for spec in INPUTS[signature]]
+    return tf.function(read, autograph=False).get_concrete_function(*specs)

@@ -3,6 +3,7 @@
 import tensorflow as tf
 from keras import ops
 
+from keras_covid.exporting import exif
 from keras_covid.imaging.scan import MAX_SIDE, MAX_SLICE_PIXELS
 from keras_covid.layers.window import lung_window
 
@@ -63,12 +64,14 @@ def _from_encoded(content: tf.Tensor) -> tf.Tensor:
         depth = tf.io.decode_raw(header, tf.uint8, fixed_length=9)[8]
         shallow = checked(content, depth <= 8, "a 16-bit PNG has no known window: send HU")
         shallow = checked(shallow, tf.equal(tf.strings.substr(content, 12, 4), b"IHDR"), "no IHDR")
-        return tf.io.decode_png(within_limit(shallow, sides), channels=1)
+        image = tf.io.decode_png(within_limit(shallow, sides), channels=1)
+        return exif.upright(image, content, exif.PNG_MARKER)
 
     def jpeg() -> tf.Tensor:
         known = checked(content, tf.io.is_jpeg(content), "image_bytes must be PNG or JPEG")
         small = within_limit(known, tf.io.extract_jpeg_shape(known)[:2])
-        return tf.io.decode_jpeg(small, channels=1, dct_method="INTEGER_ACCURATE")
+        image = tf.io.decode_jpeg(small, channels=1, dct_method="INTEGER_ACCURATE")
+        return exif.upright(image, content, exif.JPEG_MARKER)
 
     grey = tf.cond(tf.equal(tf.strings.substr(content, 0, 4), b"\x89PNG"), png, jpeg)
     return tf.cast(grey[..., 0], tf.float32) / 255

@@ -1,12 +1,18 @@
 """The numbered versions under a model's base path, and TF Serving's configs beside them."""
 
+import logging
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from filelock import FileLock
 
 from keras_covid import storage
 from keras_covid.errors import UserError
+from keras_covid.exporting.servable import warmed
 from keras_covid.runs.folders import export_versions
+
+log = logging.getLogger(__name__)
 
 RETIRED = "retired-"
 CONFIGS = {
@@ -52,14 +58,29 @@ def publish(whole: Path, base: Path) -> Path:
         return whole.rename(base / str(max(used, default=0) + 1))
 
 
+def working(base: Path) -> Iterator[tuple[int, Path]]:
+    """The versions that a server could load, newest first."""
+    for version, folder in sorted(export_versions(base).items(), reverse=True):
+        try:
+            warmed(folder)
+        except Exception as error:
+            log.warning("Version %d does not load: %s", version, str(error).split("\n")[0])
+        else:
+            yield version, folder
+
+
 def roll_back(base: Path) -> Path:
-    """Hides the newest version from servers, and returns the one that they fall back to."""
+    """Hides the served version, and returns the one that servers fall back to.
+
+    Broken versions above that are hidden too, since TF Serving tries only the highest number.
+    """
     if not base.is_dir():
         raise UserError(f"{base}: no such folder")
     with lock(base):
-        versions = export_versions(base)
-        if len(versions) < 2:
+        if (earlier := next(islice(working(base), 1, None), None)) is None:
             raise UserError(f"{base}: holds no earlier version to go back to")
-        *_, previous, newest = sorted(versions)
-        versions[newest].rename(base / f"{RETIRED}{newest}")
-        return versions[previous]
+        for version, folder in sorted(export_versions(base).items()):
+            if version > earlier[0]:
+                folder.rename(base / f"{RETIRED}{version}")
+                log.info("Retired version %d", version)
+        return earlier[1]

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from keras_covid.data.dataset import UNINFORMATIVE, plain_name
 from keras_covid.imaging.scan import Scan
 from keras_covid.inference.pooling import pool
 from keras_covid.lungs.coverage import scan_doubt
@@ -25,7 +26,9 @@ def scan_record(scan: Scan, lungs: Lungs, rows: np.ndarray, classifier: Classifi
             "probabilities": dict(zip(card.classes, probabilities.tolist(), strict=True)),
         }
 
-    pooled = pool(rows, card.healthy, card.scan_rule)
+    # Such a slice is not healthy, and would otherwise be among the most suspicious.
+    judged = np.array([plain_name(name) != UNINFORMATIVE for name in card.classes])[rows.argmax(1)]
+    pooled = pool(rows[judged] if judged.any() else rows, card.healthy, card.scan_rule)
     doubts = [*filter(None, (scan_doubt(scan, lungs), card.thresholds.doubt(pooled.max())))]
     suspicion = rows[:, pooled.argmax()] if card.healthy is None else -rows[:, card.healthy]
     by_index = dict(zip(lungs.slices.tolist(), map(verdict, rows), strict=True))
@@ -39,7 +42,7 @@ def scan_record(scan: Scan, lungs: Lungs, rows: np.ndarray, classifier: Classifi
         "runtime": classifier.runtime,
         "lungs": lungs.summary(),
         "most_suspicious": lungs.slices[
-            np.argsort(-suspicion, kind="stable")[:MOST_SUSPICIOUS]
+            np.lexsort((-suspicion, ~judged))[:MOST_SUSPICIOUS]
         ].tolist(),
         "slices": [
             {"index": index, "file": file, "lung": index in by_index} | by_index.get(index, {})
@@ -51,6 +54,7 @@ def scan_record(scan: Scan, lungs: Lungs, rows: np.ndarray, classifier: Classifi
 def explained_class(record: Record, card: ModelCard) -> str:
     """The likeliest disease, even in a healthy scan: health is nowhere in particular."""
     diseases = [name for name in card.classes if name != card.healthy_class]
+    diseases = [name for name in diseases if plain_name(name) != UNINFORMATIVE] or diseases
     return max(diseases, key=record["probabilities"].get)
 
 

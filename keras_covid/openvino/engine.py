@@ -22,6 +22,7 @@ import openvino as ov
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
+KERNEL_CACHE = "ONEDNN_PRIMITIVE_CACHE_CAPACITY"
 _starting = threading.Lock()
 
 
@@ -54,6 +55,8 @@ def _requests(graph: ov.Model) -> queue.SimpleQueue[ov.InferRequest]:
         "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,
         "NUM_STREAMS": cores(),
         "INFERENCE_NUM_THREADS": cores(),
+        # By default it keeps kernels and buffers for 5,000 shapes, and slices come in any size.
+        "CPU_RUNTIME_CACHE_CAPACITY": 0,
         "ENABLE_CPU_PINNING": False,  # the cores also decode scans and answer requests
     }
     compiled = core().compile_model(graph, "CPU", options)
@@ -74,9 +77,15 @@ def in_parallel(function: Callable[[Item], Outcome], items: Iterable[Item]) -> l
 def core() -> Any:
     """Its bindings can deadlock if two threads are the first to convert an array, so one is."""
     with _starting:
-        own, value = ov.Core(), ov.opset13.parameter([-1], np.float32)
-        tiny = own.compile_model(ov.Model([ov.opset13.relu(value)], [value]), "CPU")
-        tiny.create_infer_request().infer(np.zeros(1, np.float32)).to_tuple()
+        # Its oneDNN keeps 1,024 more kernels, and reads this once. TensorFlow's must not see it.
+        unset = KERNEL_CACHE not in os.environ
+        os.environ.setdefault(KERNEL_CACHE, "0")
+        own, value = ov.Core(), ov.opset13.parameter([-1, -1], np.float32)
+        product = ov.opset13.matmul(value, value, False, False)
+        tiny = own.compile_model(ov.Model([product], [value]), "CPU")
+        tiny.create_infer_request().infer(np.zeros((2, 2), np.float32)).to_tuple()
+        if unset:
+            del os.environ[KERNEL_CACHE]
     return own
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -30,6 +30,8 @@ class Cohort:
     val_probabilities: np.ndarray  # calibrated, a row for each validation item
     val_labels: np.ndarray
     val_groups: np.ndarray
+    # Of the first of `prints`, those that are not of a whole boxed slice. Format 1 has none.
+    saturated: np.ndarray = field(default_factory=lambda: np.empty((0, fingerprints.LENGTH), "i1"))
 
     @classmethod
     def of(cls, data: SplitCorpus, val_probabilities: np.ndarray) -> Self:
@@ -48,6 +50,7 @@ class Cohort:
             *(prints[seen], by_slice[seen]),
             *(hashes, id_splits),
             *(val_probabilities, corpus.labels[val], corpus.people.groups[val]),
+            corpus.store.column("saturated")[seen[: corpus.store.starts[-1]]],
         )
 
     def save(self, run: Path) -> None:
@@ -71,17 +74,32 @@ class Cohort:
 
     def resembles(self, store: SliceStore, splits: tuple[int, ...]) -> np.ndarray:
         """Which items hold a copy, or a close neighbour, of a slice in one of `splits`."""
-        seen, (new, items) = self.prints[np.isin(self.print_splits, splits)], _prints(store)
-        owners = np.repeat([0, 1], [len(seen), len(new)])
-        pairs = fingerprints.similar_pairs(
-            np.concatenate([seen, new]), owners, fingerprints.SAME_SCAN
+        chosen, (new, items) = np.isin(self.print_splits, splits), _prints(store)
+        seen, their_own = self.prints[chosen], self.saturated[chosen[: len(self.saturated)]]
+        across = _matched(
+            np.concatenate([seen, their_own]),
+            np.concatenate([new, store.column("saturated")]),
+            fingerprints.SAME_IMAGE,
         )
-        matched = items[pairs[:, 1] - len(seen)]
+        matched = np.concatenate(
+            [
+                items[_matched(seen, new, fingerprints.SAME_SCAN)],
+                np.concatenate([items, store.item_of_slice()])[across],
+            ]
+        )
         return np.isin(np.arange(len(store.items)), matched)
 
     def shares_id(self, store: SliceStore, splits: tuple[int, ...]) -> np.ndarray:
         known = set(self.ids[np.isin(self.id_splits, splits)].tolist())
         return np.array([not known.isdisjoint(_ids(item)) for item in store.items])
+
+
+def _matched(seen: np.ndarray, new: np.ndarray, threshold: float) -> np.ndarray:
+    """The indices of the `new` prints that are like a seen one."""
+    owners = np.repeat([0, 1], [len(seen), len(new)])
+    return fingerprints.similar_pairs(np.concatenate([seen, new]), owners, threshold)[:, 1] - len(
+        seen
+    )
 
 
 def _prints(store: SliceStore) -> tuple[np.ndarray, np.ndarray]:

@@ -21,8 +21,8 @@ HISTORY = "history.csv"
 def read_state(run: Path) -> dict[str, Any]:
     """A run's config and the digest of its data, in today's format."""
     state = read_versioned(run / RUN_STATE)
-    if state["format_version"] == 1:  # its data was not screened, and its split rests on that
-        state["data"]["keep_refused"] = True
+    if state["format_version"] == 1:  # its split rests on how its data was screened and grouped
+        state["data"] |= {"keep_refused": True, "format_1_rules": True}
     return state
 
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from grpc import StatusCode
 
+from keras_covid.exporting.servable import Servable
 from keras_covid.runtimes.signatures import Arrays
-from keras_covid.server.servable import Servable
 from keras_covid.server.status import StatusError
 
 BATCH_ROWS = 16

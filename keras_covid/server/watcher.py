@@ -6,12 +6,9 @@ import threading
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from keras_covid.errors import UserError
-from keras_covid.exporting.warm_up import read_warm_up
+from keras_covid.exporting.servable import Servable, warmed
 from keras_covid.runs.folders import export_versions
-from keras_covid.server.servable import Servable
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +53,7 @@ class Watcher:
             if self.broken.get(version) == state:
                 continue
             try:
-                model = _warmed(folder)
+                model = warmed(folder)
             except Exception as error:  # whatever is wrong with it, the old version stays up
                 log.warning("Version %d does not load: %s", version, str(error).split("\n")[0])
                 self.broken[version] = state
@@ -65,13 +62,3 @@ class Watcher:
             log.info("Serving version %d with %s", version, model.runtime)
             return Loaded(version, model)
         return None
-
-
-def _warmed(folder: Path) -> Servable:
-    model = Servable(folder)
-    for signature, inputs in read_warm_up(folder):
-        if signature.startswith("gradcam"):  # seldom called, and half of the time that a swap takes
-            continue
-        if not np.isfinite(model.call(signature, inputs).get("probabilities", 0)).all():
-            raise UserError("its probabilities are not finite")
-    return model

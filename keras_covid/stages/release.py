@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 
 from keras_covid import storage
@@ -27,9 +28,9 @@ class Served(Artifact):
 
 
 def served_rival(base: Path, candidate: Candidate, runs: Iterable[Path]) -> Served | None:
-    """The newest version that is not the candidate itself, and which of `runs` it was made from."""
+    """The newest working version that is not the candidate, and which of `runs` it came from."""
     own = ModelCard.load(candidate.run)
-    for version, folder in sorted(export_versions(base).items(), reverse=True):
+    for version, folder in versions.working(base):
         if (card := find_model(folder)[1]) == own:
             continue
         for run in runs:
@@ -109,15 +110,22 @@ def push(out: Path, export: Export, blessing: Blessing, base: Path) -> Pushed:
         raise ExportError(f"{export.folder}: is not the model that was blessed")
     with versions.lock(base):
         for folder in export_versions(base, versions.RETIRED).values():
-            if find_model(folder)[1] == card:
+            if _holds(folder, card):
                 raise RefusedError(f"this model was rolled back; delete {folder} to push it again")
-        if export_versions(base) and (newest := find_model(base))[1] == card:
-            alike = (newest[0] / OPENVINO).exists() == (export.folder / OPENVINO).exists()
-            if alike:
-                return Pushed(version=newest[0])
+        for _, newest in islice(versions.working(base), 1):
+            alike = (newest / OPENVINO).exists() == (export.folder / OPENVINO).exists()
+            if alike and _holds(newest, card):
+                return Pushed(version=newest)
         with storage.scratch(base, "push") as partial:
             shutil.copytree(export.folder, partial)
             return Pushed(version=versions.publish(partial, base))
+
+
+def _holds(version: Path, card: ModelCard) -> bool:
+    try:
+        return find_model(version)[1] == card
+    except UserError:  # a broken version
+        return False
 
 
 def require_blessed(blessing: Blessing) -> None:

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 def run_pipeline(config: PipelineConfig, data: DataConfig, say: Callable[[str], None]) -> Pushed:
     """Raises `RefusedError` if the candidate may not be served."""
     root = config.plan.workspace
-    storage.require_output_folder(root, LINEAGE)
+    storage.require_output_folder(root, LINEAGE, '"skipped": false, "release"', starts_empty=True)
     root.mkdir(parents=True, exist_ok=True)
     (root / LINEAGE).touch()
     with storage.lock_or_refuse(root, "another pipeline is running in it"):

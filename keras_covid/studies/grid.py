@@ -64,7 +64,7 @@ def run_row(row: Row, out: Path) -> Outcome:
 
 def _scores(config: RunConfig, run: Path) -> dict[str, np.ndarray]:
     """Kept beside the run, unless the run is newer."""
-    path = run.with_name(f"{run.name}.npz")
+    path = run.with_name(f"{run.name}-scores.npz")
     if not path.exists() or path.stat().st_mtime < (run / CARD).stat().st_mtime:
         classifier, slices = open_classifier(run), Slices.of(hold_out(config.data, [run]))
         pooled, firsts = slices.pooled(slices.score(classifier), slices.items, classifier.card)
@@ -73,7 +73,7 @@ def _scores(config: RunConfig, run: Path) -> dict[str, np.ndarray]:
                 partial,
                 probabilities=pooled,
                 labels=slices.labels[firsts],
-                patients=slices.patients[firsts],
+                patients=slices.held.corpus.person_codes()[slices.items[firsts]],
                 cost=cost_of(classifier),
             )
     with np.load(path) as stored:

@@ -76,7 +76,7 @@ def search(choices: Mapping[str, Any], out: Path) -> list[list[Any]]:
     plan = SearchConfig.parse(choices.get("tune", {}), "[tune]")
     if devices.in_cluster():
         raise UserError("TF_CONFIG is for `train`; `tune` runs a trial on each worker instead")
-    storage.require_output_folder(out, STATE)
+    storage.require_output_folder(out, STATE, '"data_digest"')
     hypermodel = CTHyperModel(config=choices, space=plan.space)
     config = job.fitted(RunConfig.resolve(choices), hypermodel.data, devices.default_strategy())
     _require_same(out, config, plan, hypermodel)

@@ -34,16 +34,19 @@ from keras_covid.training.trainer import Trainer
 
 log = logging.getLogger(__name__)
 
+RARE = 0.1  # of the patients that a class has on average
+
 
 def train(
     config: RunConfig, out: Path, strategy: tf.distribute.Strategy | None = None
 ) -> ModelCard:
     """Starts or resumes the run in `out`. One that finished with this config and data stays."""
     strategy = strategy or devices.default_strategy()
-    dataset = open_dataset(config.data)
     run, chief = RunFolder(out), devices.is_chief(strategy)
+    config = run.continued(config)
+    dataset = open_dataset(config.data)
     with run.claim() if chief else nullcontext(), _explained(config):
-        started, finished, config = run.started, run.finished, run.continued(config)
+        started, finished = run.started, run.finished
         if isinstance(config.model, CNNConfig) and config.model.weights != "none" and not started:
             weights_file(config.model)  # fail now, not after reading the data
         data = prepare(dataset, config.data, cache_preprocess(config.model.image_size))
@@ -105,6 +108,8 @@ def _complete(
     _describe(data)
     if devices.is_chief(strategy) and not started:
         _warn(data.corpus, shortcuts)
+        if config.training.balance:
+            _warn_of_rare_classes(data)
         run.begin(config, data)
     devices.all_agree(strategy, "begun")
     if not devices.all_agree(strategy, (run.path / RUN_STATE).exists()):
@@ -163,3 +168,15 @@ def _warn(corpus: Corpus, shortcuts: list[Shortcut]) -> None:
     for shortcut in shortcuts:
         if shortcut.flagged:
             log.warning("Shortcut in the data: %s", shortcut)
+
+
+def _warn_of_rare_classes(data: SplitCorpus) -> None:
+    corpus, items = data.corpus, data.items_in(TRAIN)
+    groups, labels = corpus.people.groups[items], corpus.labels[items]
+    people = [len(np.unique(groups[labels == label])) for label in range(len(corpus.classes))]
+    for name, count in zip(corpus.classes, people, strict=True):
+        if count < RARE * np.mean(people):
+            log.warning(
+                "Class %s has %d of %d training patients, but 1 in %d draws; --map can merge it",
+                *(name, count, sum(people), len(people)),
+            )

@@ -18,11 +18,13 @@ from keras_covid.training.config import RunConfig
 
 # These may change between two sittings: the result does not depend on them.
 FREE = {"format_version", "data.path", "data.skip_unreadable", "training.checkpoint_minutes"}
-FREE |= {"data.finder", "data.keep_refused"}  # what they leave out shows in the data's digest
+# What these change shows in the data's digest.
+FREE |= {"data.finder", "data.keep_refused", "data.format_1_rules"}
 
 
 class RunFolder:
     def __init__(self, path: Path) -> None:
+        storage.require_output_folder(path, RUN_STATE, '"data_digest"')
         self.path = path
 
     @property
@@ -36,7 +38,6 @@ class RunFolder:
 
     @contextmanager
     def claim(self) -> Iterator[None]:
-        storage.require_output_folder(self.path, RUN_STATE)
         self.path.mkdir(parents=True, exist_ok=True)
         with storage.lock_or_refuse(self.path, "another process is training in it"):
             for leftover in self.path.glob(f"{storage.PARTIAL}*"):
@@ -44,11 +45,10 @@ class RunFolder:
             yield
 
     def continued(self, config: RunConfig) -> RunConfig:
-        """A run that began with refused items, as all of format 1 did, goes on with them."""
-        if not self.started or not trained_on(self.path).keep_refused:
-            return config
-        data = config.data.model_copy(update={"keep_refused": True})
-        return config.model_copy(update={"data": data})
+        """A run goes on with the data that it began with, which format 1 read by other rules."""
+        began = trained_on(self.path).model_dump() if self.started else {}
+        kept = {name: True for name in ("keep_refused", "format_1_rules") if began.get(name)}
+        return config.model_copy(update={"data": config.data.model_copy(update=kept)})
 
     @staticmethod
     def settled(config: RunConfig, data: SplitCorpus) -> dict[str, Any]:

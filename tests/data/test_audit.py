@@ -1,13 +1,16 @@
 import json
 import shutil
+from collections import defaultdict
 
 import numpy as np
+import pytest
 from PIL import Image
 
 from keras_covid.cli import main
 from keras_covid.data import fingerprints
 from keras_covid.data.audit import audit
 from keras_covid.data.config import DataConfig
+from keras_covid.data.path_ids import patient_in_name
 from tests.helpers import python, volume, write_png, write_series
 
 
@@ -87,3 +90,19 @@ main(sys.argv[1:])
 print("keras" in sys.modules or "tensorflow" in sys.modules)
 """
     assert python("-c", script, "audit", "--data", phantoms).stdout.split()[-1] == "False"
+
+
+@pytest.mark.parametrize("white", [0.6, 0.7])
+def test_it_finds_real_scans_exported_again_with_white_tissue(real_data, tmp_path, white):
+    slices = defaultdict(list)
+    for file in sorted((real_data / "covidx_ct_128").rglob("CP_*.png")):
+        slices[patient_in_name(file.name)].append(file)
+    for number, files in enumerate(list(slices.values())[20:30]):
+        for name in ("a", "b"):
+            (tmp_path / name / f"{name}{number}").mkdir(parents=True)
+        for index, file in enumerate(files[:6]):
+            shutil.copy(file, tmp_path / f"a/a{number}/{index}.png")
+            again = Image.open(file).convert("L").point(lambda grey: (grey - 13) / (white - 0.05))
+            again.save(tmp_path / f"b/b{number}/{index}.png")
+    found = audit(DataConfig(path=str(tmp_path)))["same_person"]
+    assert found == [(f"a{number}", f"b{number}") for number in range(10)]

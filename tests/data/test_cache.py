@@ -1,9 +1,12 @@
+import gc
+import os
 import shutil
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from keras_covid import storage
 from keras_covid.data import cache
 from keras_covid.data.config import DataConfig
 from keras_covid.data.layouts import open_dataset
@@ -157,3 +160,40 @@ def test_what_predict_would_refuse_is_left_out_and_the_finder_runs_once(
         assert (len(corpus.labels), corpus.labels_scans) == (91, False)
         monkeypatch.setattr(cache.screening, "verdict", None)
     assert len(load(decode, data, keep_refused=True).labels) == 93
+
+
+def test_pixels_go_once_their_data_has_moved_or_they_are_long_unused(
+    data, preprocess, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("KERAS_COVID_CACHE", str(tmp_path / "cache"))
+
+    def folders():
+        return set(storage.cache_root().glob("slices-*"))
+
+    reading = load(decode, data, preprocess).store
+    (first,), moved = folders(), data.rename(tmp_path / "moved")
+    load(decode, moved, preprocess)
+    assert reading.pixels(np.arange(90)).any()
+    (second,) = folders() - {first}
+    del reading
+    gc.collect()
+    load(decode, moved, cache_preprocess(16))
+    (third,) = folders() - {second}
+    assert folders() == {second, third}
+    for path in second.iterdir():
+        os.utime(path, (0, 0))
+    load(decode, moved, cache_preprocess(16))
+    assert folders() == {third}
+
+
+def test_a_person_has_one_code_whoever_else_is_listed(data):
+    def codes():
+        corpus = load(decode, data)
+        return dict(
+            zip((i.patient for i in corpus.store.items), corpus.person_codes(), strict=True)
+        )
+
+    every = codes()
+    shutil.rmtree(data / "covid")
+    assert len(set(every.values())) == 30
+    assert codes().items() < every.items()

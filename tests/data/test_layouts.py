@@ -5,11 +5,14 @@ import nibabel
 import numpy as np
 import openpyxl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 
 from keras_covid.data.config import DataConfig
 from keras_covid.data.layouts import open_dataset
-from keras_covid.data.patients import patient_in_name
+from keras_covid.data.layouts.tables import text_lines
+from keras_covid.data.path_ids import patient_in_name
 from keras_covid.data.prepare import decode
 from keras_covid.errors import UserError
 from tests.helpers import volume, write_png, write_series
@@ -125,6 +128,64 @@ def test_covid_ctset_with_its_folds(tmp_path):
     assert np.array_equal(dataset.items[0].source.read(dataset.hu_offset).pixels, VOLUME[:1])
 
 
+@pytest.mark.parametrize("inside", ["", "COVID-CTset", "COVID-CTset/Labels&Detailes/CSV"])
+def test_covid_ctset_as_kaggle_has_it(tmp_path, inside):
+    images = tmp_path / "COVID-CTset" / "Train&Validation" / "Train&Validation"
+    lists = tmp_path / "COVID-CTset" / "Labels&Detailes" / "CSV"
+    images.mkdir(parents=True)
+    lists.mkdir(parents=True)
+    (lists.parent / "Patient_details.csv").write_text("Patient ID,Sex\n1,F")
+    for number, split in enumerate(("test", "train")):
+        name = f"137covid_patient{number}_SR_2_IM00001.tif"
+        Image.fromarray((VOLUME[number] + 1024).astype("u2")).save(images / name)
+        (lists / f"{split}1.csv").write_text(f"filename,class\n{name},covid")
+    dataset = opened(tmp_path / inside)
+    assert [(i.patient, i.split) for i in dataset.items] == [
+        ("patient0", "test"),
+        ("patient1", "train"),
+    ]
+    assert np.array_equal(dataset.items[1].source.read(dataset.hu_offset).pixels, VOLUME[1:2])
+
+
+@pytest.mark.parametrize("inner", ["", "Original CT Scans"])
+def test_ictcf_takes_its_labelled_folders_and_not_what_lies_beside_them(tmp_path, inner):
+    for name in ("pCT", "nCT", "NiCT"):
+        write_png(tmp_path / inner / name / f"{name}0001.jpg", VOLUME[0])
+        write_png(tmp_path / "Preprocessed CT scans" / name / f"{name}0001.jpg", VOLUME[0])
+    write_png(tmp_path / "Patient 1" / "CT" / "IMG-0001.jpg", VOLUME[0])
+    (tmp_path / "metadata.csv").write_text("pid,slice indices,finding\nPatient 1,0:0,COVID-19")
+    dataset = opened(tmp_path)
+    assert (dataset.classes, len(dataset.items)) == (("nCT", "NiCT", "pCT"), 3)
+
+
+def test_map_merges_classes(tmp_path):
+    for number in range(3):
+        write_png(tmp_path / f"CT-{number}" / "a.png", VOLUME[0])
+    dataset = opened(tmp_path, map=["ct0=normal", "CT-1=covid", "CT-2 = covid"])
+    assert dataset.classes == ("normal", "covid")
+    assert [item.label for item in dataset.items] == ["normal", "covid", "covid"]
+    with pytest.raises(UserError, match="--map CT-7: the data's classes are CT-0, CT-1, CT-2"):
+        opened(tmp_path, map=["CT-7=covid"])
+
+
+@pytest.mark.parametrize("content", ["Größe;Notiz\n1;ä".encode("latin-1"), b"file,file\n\0\x81"])
+def test_an_unrelated_table_does_not_stop_class_folders(tmp_path, content):
+    for name in ("ill", "well"):
+        write_png(tmp_path / name / "a.png", VOLUME[0])
+    (tmp_path / "notes.csv").write_bytes(content)
+    assert opened(tmp_path).classes == ("ill", "well")
+
+
+@given(
+    st.text("aäßé€œ", min_size=1).filter(lambda text: "a" in text),
+    st.sampled_from(["utf-8", "utf-8-sig", "cp1252", "utf-16"]),
+)
+def test_text_is_the_same_in_each_of_excels_encodings(tmp_path_factory, word, encoding):
+    path = tmp_path_factory.mktemp("text") / "labels.csv"
+    path.write_bytes(f"path,label\r\na.png,{word}".encode(encoding))
+    assert text_lines(path) == ["path,label", f"a.png,{word}"]
+
+
 def test_mosmed(tmp_path):
     for path in (
         "studies/CT-0/study_0001.nii.gz",
@@ -228,6 +289,12 @@ MANIFESTS = {
     'Validation;"x\\b.png";P2; normal \r\nTRAIN;./x/c.png;7.0;COVID\r\n',
     "tabs.tsv": "image\tdiagnosis\tsubject\tset\n"
     "a.png\tcovid\t7\ttrain\nx/b.png\tnormal\tp2\tval\nx/c.png\tcovid\t7E+00\ttrain",
+    "excel.csv": "Fälle;;;\r\npath;label;MRN;phase\r\n"
+    "x/a.png;covid;7;train\r\nx/b.png;normal;p2;val\r\nx/c.png;covid;7;train\r\n",
+    "unicode.txt": "Fälle\r\npath\tlabel\tPatient No.\ttrain_test\r\n"
+    "x/a.png\tcovid\t7\ttrain\r\nx/b.png\tnormal\tp2\tval\r\nx/c.png\tcovid\t7\ttrain\r\n",
+    "mac.csv": "path,label,patient,dataset,phase,source\rx/a.png,covid,7,train,venous,PACS\r"
+    "x/b.png,normal,p2,val,venous,PACS\rx/c.png,covid,7,train,plain,disc",
     "book.xlsx": [
         ["Our study"],
         [],
@@ -248,7 +315,8 @@ def test_manifests_as_people_save_them(tmp_path, name):
             sheet.append(row)
         book.save(tmp_path / name)
     else:
-        (tmp_path / name).write_bytes(MANIFESTS[name].encode())
+        encoding = {"excel.csv": "cp1252", "unicode.txt": "utf-16"}.get(name, "utf-8")
+        (tmp_path / name).write_bytes(MANIFESTS[name].encode(encoding))
     assert summary(tmp_path / name) == summary(tmp_path) == CLEAN
 
 
@@ -261,7 +329,8 @@ def test_manifests_as_people_save_them(tmp_path, name):
         (b"path,label\na.png,#N/A\n", "row 2: the label is empty"),
         (b"a.png,x\n", "no header row"),
         (b"path,label,patient,site\na.png,x,1,A\nb.png,x,1,\n", "row 3: the site is empty"),
-        ("path,label\na.png,gesund\xe4\n".encode("cp1252"), "not UTF-8"),
+        (b"path,label,phase\na.png,x,train\nb.png,x,later\n", "row 3: the split 'later'"),
+        (b"path,label,fold_a,fold_b\na.png,x,train,test\n", "choose with --split-column"),
     ],
 )
 def test_an_unclear_manifest_is_refused_with_the_cause(tmp_path, content, message):

@@ -3,6 +3,7 @@ import json
 import shutil
 from html.parser import HTMLParser
 
+import numpy as np
 import pytest
 from PIL import Image
 from sklearn.metrics import balanced_accuracy_score
@@ -10,10 +11,13 @@ from sklearn.metrics import balanced_accuracy_score
 import keras_covid
 from keras_covid.cli import main
 from keras_covid.data.config import DataConfig
+from keras_covid.data.phantom import phantom_scan
 from keras_covid.errors import UserError
-from keras_covid.evaluation import cost, job
+from keras_covid.evaluation import cost, job, mistakes
 from keras_covid.evaluation.held_out import hold_out
+from keras_covid.lungs.finder import open_finder
 from keras_covid.runs.folders import trained_on
+from keras_covid.runtimes.classifier import Slice
 from tests.helpers import (
     PLANTED_NAME,
     neck,
@@ -202,3 +206,23 @@ def test_cost_is_counted_as_in_fcfs_table():
     parameters, flops = cost.count(keras_covid.build_model("resnet18", None))
     assert parameters == 11_171_266
     assert flops / 1e9 == pytest.approx(4.53, abs=0.01)
+
+
+def test_the_report_shows_the_lungs_and_nothing_that_is_burnt_in_around_them(
+    small_run, tmp_path, monkeypatch
+):
+    def marked(pixels):
+        pixels[..., 30:34, 58:70] = 3000  # on the breastbone, and so inside the body's crop
+        return pixels
+
+    pixels, _, lung = phantom_scan("normal", 0, 3, 128)
+    shown = mistakes.lungs_alone(Slice(marked(pixels[1]), True), open_finder())
+    assert not shown[30:34, 58:70].any()
+    assert shown[lung[1]].all()
+
+    monkeypatch.setattr(mistakes, "lungs_alone", lambda one, _: np.zeros(one.pixels.shape))
+    real, found = job.worst_mistakes, []
+    monkeypatch.setattr(job, "worst_mistakes", lambda *a: found.extend(real(*a)) or found)
+    evaluate(tmp_path, small_run, "--stress-slices=0")
+    assert found
+    assert not any(np.asarray(each.plain).any() for each in found)

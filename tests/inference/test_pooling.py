@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,8 +7,11 @@ from hypothesis import strategies as st
 from keras import ops
 from numpy.testing import assert_allclose
 
+from keras_covid.imaging.scan import Scan
 from keras_covid.inference.pooling import pool, pool_scans
-from keras_covid.runs.card import ScanRule
+from keras_covid.inference.records import scan_record
+from keras_covid.lungs.masks import Lungs
+from keras_covid.runs.card import ScanRule, Thresholds
 
 RULE = ScanRule()
 
@@ -30,3 +35,14 @@ def test_each_scan_is_the_mean_of_its_own_least_healthy_tenth():
     healthy = np.r_[np.linspace(1, 0.05, 20), 0.7, np.linspace(0.5, 0.9, 15)]
     pooled = pool_scans(np.c_[healthy, 1 - healthy], np.array([20, 1, 15]), 0, RULE)
     assert pooled[:, 0] == pytest.approx([0.075, 0.7, (0.5 + healthy[22] / 2) / 1.5])
+
+
+def test_ictcfs_non_informative_slices_do_not_decide_a_scan():
+    thresholds = Thresholds(min_confidence=0, sensitivity=1, by_class={})
+    card = SimpleNamespace(classes=("nCT", "NiCT", "pCT"), healthy=0, labels="slices")
+    vars(card).update(scan_rule=ScanRule(), thresholds=thresholds)
+    rows = np.array([[0.05, 0.9, 0.05]] * 2 + [[0.9, 0.05, 0.05]] * 8)
+    scan = Scan("", np.zeros((10, 4, 4)), True, ("",) * 10)
+    lungs = Lungs(np.ones((10, 4, 4), "u1"), None)
+    record = scan_record(scan, lungs, rows, SimpleNamespace(card=card, runtime=""))
+    assert (record["label"], record["most_suspicious"][0]) == ("nCT", 2)

@@ -166,7 +166,8 @@ def test_flawed_headers_give_the_clean_scans_volume_and_a_segmentation(flaw, tmp
             del data.ImagePositionPatient
         save_dicom(data, path)
     failed = flaw == "no position"  # its SEG cannot be placed
-    (record,) = segment(tmp_path / "out", capsys, tmp_path / "scan", status=2 * failed)
+    record, *more = segment(tmp_path / "out", capsys, tmp_path / "scan", status=2 * failed)
+    assert [each["lungs"] for each in more] == [record["lungs"]] * (flaw == "repeated")
     assert record["status"] == "ok"
     assert record["lungs"]["volume_ml"] == pytest.approx(clean["lungs"]["volume_ml"], rel=0.01)
     assert Path(record["folder"], "segmentation.dcm").exists() != failed
@@ -189,3 +190,16 @@ def test_a_tilted_scans_mask_has_no_qform_that_would_misplace_it(tmp_path, capsy
     lung = nibabel.load(Path(segment(tmp_path / "out", capsys, scan)[0]["folder"], "lung.nii.gz"))
     assert (lung.header["qform_code"], lung.header["sform_code"]) == (0, 1)
     assert_allclose(lung.affine[:3, :3], [[-1, 0, 0], [0, 0.96, 0], [0, 0.28, 2]], atol=1e-5)
+
+
+def test_a_nifti_without_orientation_is_never_ok(tmp_path, capsys):
+    pixels = whole_chest()[0]
+    for name, stored in {
+        "guessed_right": pixels[:, ::-1],
+        "no_chest": pixels[:, ::-1].swapaxes(0, 1),
+    }.items():
+        nibabel.save(nibabel.Nifti1Image(stored.T, None), tmp_path / f"{name}.nii")
+    main(["segment", *map(str, sorted(tmp_path.iterdir())), "--out", f"{tmp_path}/out", "--json"])
+    records = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+    assert [each["status"] for each in records] == ["uncertain", "refused"]
+    assert all("states no orientation" in each["reason"] for each in records)

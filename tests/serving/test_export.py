@@ -1,3 +1,4 @@
+import io
 import json
 import shutil
 
@@ -7,12 +8,14 @@ import pytest
 import tensorflow as tf
 from google.protobuf import text_format
 from numpy.testing import assert_allclose
+from PIL import Image, ImageOps
 from tensorflow.core.protobuf import saved_model_pb2
 from tensorflow_serving.config import model_server_config_pb2
 
 from keras_covid.errors import ExportError, UserError
 from keras_covid.exporting import saved_model
 from keras_covid.exporting.signatures import IMAGES
+from keras_covid.exporting.unpacking import unpack
 from keras_covid.exporting.verify import verify
 from keras_covid.exporting.warm_up import read_warm_up
 from keras_covid.layers.window import windowed
@@ -149,3 +152,29 @@ def test_an_export_finds_its_run_but_not_another_in_its_place(small_run, tmp_pat
     assert find_run(card) == run
     card.model_copy(update={"temperature": 9}).save(run)
     assert find_run(card) is None
+
+
+@pytest.mark.parametrize("kind", ["PNG", "JPEG"])
+def test_encoded_pictures_are_turned_as_their_exif_says(kind):
+    read = tf.function(lambda content: unpack("encoded", content), autograph=False)
+    picture = Image.fromarray(np.uint8(255 * windowed(volume()[0], hounsfield=True)))
+
+    def saved(**options):
+        picture.save(stream := io.BytesIO(), kind, **options)
+        return stream
+
+    for orientation in range(10):
+        for endian in "<>":
+            exif = Image.Exif()
+            exif.update({0x010F: "maker", 0x0112: orientation})
+            exif.endian = endian
+            stream = saved(exif=exif)
+            expected = np.asarray(ImageOps.exif_transpose(Image.open(stream))) / 255
+            assert_allclose(read(tf.constant(stream.getvalue())), expected, atol=0.01)
+    for broken in (
+        b"",
+        b"Exif\0\0",
+        b"Exif\0\0II*\0\xff\xff\0\0",
+        b"Exif\0\0MM\0*\0\0\0\x08\xff\xff",
+    ):
+        assert read(tf.constant(saved(exif=broken).getvalue())).shape == (88, 96)

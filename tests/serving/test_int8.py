@@ -246,3 +246,19 @@ def test_trans_cnn_converts_and_its_dense_layers_survive_as_convolutions(tmp_pat
 def test_both_labels_and_probabilities_must_agree(labels, difference, fails):
     found = openvino_card.Agreement(slices=100, labels=labels, difference=difference)
     assert agreement.fails(found) == fails
+
+
+def test_memory_stays_flat_over_slices_of_many_sizes(int8):
+    script = """
+import re, sys
+import numpy as np
+from keras_covid.runtimes.classifier import Slice
+from keras_covid.runtimes.opening import open_classifier
+
+model = open_classifier(sys.argv[1])
+for first in (400, 440, 600):
+    model.classify(Slice(np.zeros((n, 1000 - n), "i2"), True) for n in range(first, first + 160))
+    print(re.findall(r"VmRSS:\\s+(\\d+)", open("/proc/self/status").read())[0])
+"""
+    warm, _, last = map(int, python("-c", script, int8).stdout.split())
+    assert last - warm < 60_000  # kB

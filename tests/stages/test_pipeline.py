@@ -6,7 +6,7 @@ import tomli_w
 
 from keras_covid.cli import main
 from keras_covid.data.config import DataConfig
-from keras_covid.errors import RefusedError
+from keras_covid.errors import RefusedError, UserError
 from keras_covid.exporting.versions import roll_back
 from keras_covid.runs.folders import export_versions
 from keras_covid.stages import build, release
@@ -137,3 +137,19 @@ def test_the_tolerance_lets_a_slightly_worse_candidate_pass(
         return release.bless(tmp_path, examples, candidate(small_run), served, limits, 0).objections
 
     assert (len(objections(0.04)), len(objections(0.05))) == (1, 0)
+
+
+def test_a_rollback_retires_what_is_served_and_ends_on_a_version_that_loads(
+    small_run, small_export, tmp_path
+):
+    for version in range(1, 5):
+        copy = shutil.copytree(small_export, tmp_path / str(version))
+        if version in (2, 4):
+            next(copy.glob("variables/*.data-*")).write_bytes(b"half")
+    (tmp_path / "5").mkdir()
+    assert roll_back(tmp_path) == tmp_path / "1"
+    assert [path.name for path in tmp_path.glob("[0-9]")] == ["1"]
+    (tmp_path / "6").mkdir()
+    with pytest.raises(UserError, match="no earlier version"):
+        roll_back(tmp_path)
+    assert release.served_rival(tmp_path, candidate(small_run), [small_run]) is None

@@ -5,15 +5,17 @@ import numpy as np
 import pytest
 import tensorflow as tf
 import tomli_w
+from PIL import Image
 
 import keras_covid
 from keras_covid.cli import main
 from keras_covid.evaluation.metrics import Scored
 from keras_covid.evaluation.repeats import over_seeds
 from keras_covid.studies.design import Design, plan_rows
+from keras_covid.studies.grid import run_row
 from keras_covid.training import job
 from keras_covid.training.config import laid_over, read_config_file
-from tests.helpers import TINY_MODEL, tiny_config
+from tests.helpers import TINY_MODEL, tiny_config, volume
 
 FILES = sorted((Path(__file__).parents[2] / "pipelines").glob("*.toml"))
 EXPERIMENTS = [path for path in FILES if read_config_file(path)["experiment"]]
@@ -135,3 +137,21 @@ def test_seeds_that_disagree_widen_the_interval():
 
     assert width(0.8, 0.8, 0.8) == pytest.approx(2 * 1.96 * (0.8 * 0.2 / 2000) ** 0.5, rel=0.1)
     assert width(0.7, 0.8, 0.9) == pytest.approx(2 * 1.96 * 0.1 / 3**0.5, rel=0.1)
+
+
+@pytest.mark.slow
+def test_folds_with_their_own_test_lists_keep_their_patients_apart(tmp_path):
+    names = {
+        n: f"{'137covid' if n % 2 else 'normal2'}_patient{n}_SR_2_IM00001.tif" for n in range(12)
+    }
+    for n, name in names.items():
+        pixels = volume("covid" if n % 2 else "normal", n, 1)[0]
+        Image.fromarray((pixels + 1024).astype("u2")).save(tmp_path / name)
+    for fold in (1, 2, 3):
+        for split in ("train", "test"):
+            own = [n for n in names if (n // 4 + 1 == fold) == (split == "test")]
+            rows = [f"{names[n]},{'covid' if n % 2 else 'normal'}" for n in own]
+            (tmp_path / f"{split}{fold}.csv").write_text("\n".join(["filename,class", *rows]))
+    choices = {"data": {"path": str(tmp_path)}, "model": TINY_MODEL, "training": {"epochs": 1}}
+    (row,) = plan_rows(choices, Design(seeds=[0], folds=3, rows={"one": {}}), "here")
+    assert len(set(run_row(row, tmp_path / "out").measures.scored.patients)) == 12

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from keras_covid.data.config import PHANTOM, DataConfig
+from keras_covid.data.config import PHANTOM, DataConfig, parse_map
 from keras_covid.data.dataset import Dataset
 from keras_covid.data.layouts import class_folders, covidx, ctset, ictcf, manifest, mosmed
 from keras_covid.data.patients import identify_from_headers
@@ -18,11 +18,16 @@ def open_dataset(config: DataConfig) -> Dataset:
     path = phantom_folder() if config.path == PHANTOM else Path(config.whole_path)
     if not path.exists():
         raise UserError(f"{config.path}: no such file or folder")
-    dataset = next(filter(None, (read(path, config) for read in READERS)), None)
+    readers = (manifest.read,) if config.columns else READERS
+    dataset = next(filter(None, (read(path, config) for read in readers)), None)
     if dataset is None:
         raise UserError(
             f"{config.path}: no data set recognised. Give an unpacked folder with a subfolder for "
             "each class, a .csv or .xlsx manifest, or COVIDx CT, COVID-CTset, MosMedData or iCTCF"
         )
     identify_from_headers(dataset.items)
+    if config.map:
+        dataset = dataset.mapped(parse_map(config.map))
+    if dataset.layout == class_folders.LAYOUT:
+        class_folders.require_classes(dataset, config)
     return dataset if config.hu_offset is None else replace(dataset, hu_offset=config.hu_offset)

@@ -7,7 +7,8 @@ from pathlib import Path
 from keras_covid.data.config import DataConfig
 from keras_covid.data.dataset import COVIDX_CLASSES, SPLIT_NAMES, Dataset, Item, Split
 from keras_covid.data.layouts.tables import text_lines
-from keras_covid.data.patients import patient_in_name, person_ties
+from keras_covid.data.path_ids import patient_in_name
+from keras_covid.data.patients import person_ties
 from keras_covid.errors import UserError
 from keras_covid.imaging.files import PICTURE_SUFFIXES, File
 from keras_covid.imaging.reader import picture

@@ -2,79 +2,91 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from decimal import Decimal
 from functools import cache
 from pathlib import Path
 
 from keras_covid.data.config import DataConfig
 from keras_covid.data.dataset import SPLIT_NAMES, Dataset, Item
-from keras_covid.data.layouts.tables import Row, read_table, tables_in
-from keras_covid.data.patients import Stated, patient_in_name, usable_ids
+from keras_covid.data.layouts.columns import REQUIRED, read_manifest
+from keras_covid.data.layouts.tables import Row, Table, tables_in
+from keras_covid.data.path_ids import Placed, identify_from_paths
+from keras_covid.data.patients import Stated, usable_ids
 from keras_covid.errors import UserError
 from keras_covid.imaging.files import walk
 from keras_covid.imaging.reader import find_scans
 
-COLUMNS = {
-    "path": (
-        "path",
-        "filepath",
-        "imagepath",
-        "scanpath",
-        "file",
-        "filename",
-        "image",
-        "scan",
-        "folder",
-    ),
-    "label": ("label", "class", "diagnosis", "finding", "category", "target"),
-    "patient": ("patient", "patientid", "subject", "subjectid", "pid", "case", "caseid"),
-    "site": ("site", "source", "hospital", "centre", "center", "institution"),
-    "split": ("split", "set", "subset", "partition"),
-}
-
 
 def read(path: Path, config: DataConfig) -> Dataset | None:
-    tables = {
-        table: content
-        for table in tables_in(path)
-        if (content := read_table(table, COLUMNS, required=("path", "label"))) is not None
-    }
-    if not tables:
-        if path.is_file() and tables_in(path):
-            raise UserError(f"{path}: no header row names a 'path' and a 'label' column")
+    if not (tables := _tables(path, config)):
         return None
-    if len(tables) > 1 and not all(table.stem.lower() in SPLIT_NAMES for table in tables):
-        names = ", ".join(table.name for table in tables)
-        raise UserError(f"{path}: holds several manifests ({names}); give one of them as --data")
-    rows = [(table, number, row) for table in tables for number, row in tables[table]]
+    rows = [(table, number, row) for table in tables for number, row in tables[table].rows()]
     for table, number, row in rows:
         if not row.get("split") and len(tables) > 1:
             row["split"] = table.stem
         _check(row, f"{table}, row {number}")
     _require_sites(rows)
-    patients = usable_ids(
-        [
-            Stated(_patient(row), row["label"].casefold(), row.get("site", "").casefold())
-            for *_, row in rows
-        ]
-    )
+    stated = [
+        Stated(_patient(row), row["label"].casefold(), row.get("site", "").casefold())
+        for *_, row in rows
+    ]
+    sites = Counter(patient for patient, _ in {(each.id, each.site) for each in stated})
+    rules = {name: _rule(tables, name) for name in ("label", "patient", "site", "split")}
     by_name = cache(lambda: _unique_names(path if path.is_dir() else path.parent))
     items, left_out = [], []
-    for (table, _, row), patient in zip(rows, patients, strict=True):
+    unnamed: dict[str, list[Placed]] = defaultdict(list)
+    for (table, _, row), patient in zip(rows, usable_ids(stated), strict=True):
         file = os.path.normpath(table.parent / os.path.expanduser(row["path"].replace("\\", "/")))
         if not os.path.lexists(file):  # a bare name, of a file in some folder below
             file = by_name().get(row["path"], file)
         found = find_scans(file, config.stack)
-        if patient and row.get("site"):
-            patient = f"{row['site'].casefold()}/{patient}"
-        label, split = _whole(row["label"]), SPLIT_NAMES.get(row.get("split", "").lower())
         left_out += found.left_out
-        items += [
-            Item(source, label, patient or patient_in_name(source.name), split)
-            for source in found.sources
-        ]
-    return Dataset("manifest", items, left_out)
+        label, split = _whole(row["label"]), SPLIT_NAMES.get(row.get("split", "").lower())
+        for source in found.sources:
+            items.append(item := Item(source, label, patient, split))
+            if not patient:
+                parts = Path(os.path.relpath(source.name, table.parent)).parts or (".",)
+                folders = (each for each in parts[:-1] if each.lower() not in SPLIT_NAMES)
+                unnamed[label.casefold()].append((item, (*folders, parts[-1])))
+                continue
+            item.typed_id, item.patient_rule = row["patient"], rules["patient"]
+            if site := row.get("site"):
+                item.patient = f"{site.casefold()}/{patient}"
+                item.typed_id = f"{site}/" * (sites[patient] > 1) + item.typed_id
+                item.patient_rule += f" within {rules['site']}"
+    for placed in unnamed.values():
+        identify_from_paths(placed, config.patient_rule, folders_are_patients=False)
+    unread = dict.fromkeys(name for each in tables.values() for name in each.unread().values())
+    return Dataset(
+        "manifest",
+        items,
+        left_out,
+        label_rule=rules["label"],
+        split_rule=rules["split"] or "its table's name",
+        unread_columns=tuple(filter(None, unread)),
+    )
+
+
+def _tables(path: Path, config: DataConfig) -> dict[Path, Table]:
+    found = {each: table for each in tables_in(path) if (table := read_manifest(each, config))}
+    if not found and (config.columns or (path.is_file() and tables_in(path))):
+        first, second = (config.columns.get(name, name) for name in REQUIRED)
+        raise UserError(
+            f"{path}: no header row names a {first!r} and a {second!r} column; "
+            "--path-column and --label-column take a manifest's own headings"
+        )
+    # An export of the manifest as text often lies beside it.
+    found = {k: v for k, v in found.items() if k.suffix.lower() != ".txt"} or found
+    if len(found) > 1 and not all(table.stem.lower() in SPLIT_NAMES for table in found):
+        names = ", ".join(table.name for table in found)
+        raise UserError(f"{path}: holds several manifests ({names}); give one of them as --data")
+    return found
+
+
+def _rule(tables: dict[Path, Table], name: str) -> str:
+    headings = {each.header[each.places[name]] for each in tables.values() if name in each.places}
+    return " or ".join(f"the column {heading!r}" for heading in sorted(headings))
 
 
 def _unique_names(folder: Path) -> dict[str, str]:

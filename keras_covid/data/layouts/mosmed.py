@@ -4,12 +4,12 @@ from pathlib import Path
 
 from keras_covid.data.config import DataConfig
 from keras_covid.data.dataset import Dataset
-from keras_covid.data.layouts.class_folders import read_classes
+from keras_covid.data.layouts.class_folders import read_classes, subfolders
 
 
 def read(path: Path, config: DataConfig) -> Dataset | None:
     """Only `studies/` is read: the `masks/` beside it would pass for a class."""
     for studies in (path, path / "studies", *path.glob("COVID19_*/studies")):
         if any(studies.glob("CT-[0-4]/study_*.nii*")):
-            return read_classes("MosMedData", {None: studies}, config)
+            return read_classes("MosMedData", {None: subfolders(studies)}, config)
     return None
