@@ -4,7 +4,7 @@ INSTALLED := .venv/.installed
 DEV_INSTALLED := .venv/.dev-installed
 PYTORCH := .venv-pytorch
 
-.PHONY: install demo lint check test bench
+.PHONY: install demo demo-pacs lint check test bench
 
 install: $(INSTALLED)
 
@@ -19,6 +19,10 @@ $(DEV_INSTALLED): $(INSTALLED) requirements-dev.txt
 
 demo: $(INSTALLED)
 	$(BIN)/python pipelines/demo.py
+
+demo-pacs: $(INSTALLED)
+	$(BIN)/keras-covid pipeline pipelines/phantom_demo.toml
+	$(BIN)/python pipelines/round_trip.py exports/demo runs/round_trip
 
 lint: $(DEV_INSTALLED)
 	$(BIN)/ruff check .

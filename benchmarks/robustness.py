@@ -9,8 +9,10 @@ from COVID-CT-MD for each class.
 
 import argparse
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 from sklearn.metrics import roc_auc_score
 from tabulate import tabulate
 
@@ -20,6 +22,7 @@ from keras_covid.data.config import DataConfig
 from keras_covid.evaluation.intervals import Interval
 from keras_covid.evaluation.repeats import over_seeds
 from keras_covid.evaluation.stress import WINDOWS
+from keras_covid.imaging.scan import Scan
 from keras_covid.runs.folders import trained_on
 
 SHOWN = ("balanced_accuracy", "auc", "confidence", "ece", "coverage", "answered_accuracy")
@@ -29,13 +32,24 @@ def shown(interval: Interval) -> str:
     return "{value:.3f} ({low:.3f} to {high:.3f})".format_map(interval)
 
 
+def in_round_field(scan: Scan) -> Scan:
+    y, x = (np.linspace(-1, 1, side) for side in scan.pixels.shape[1:])
+    return replace(scan, pixels=np.where(np.hypot(y[:, None], x) > 1, -1024, scan.pixels))
+
+
 def print_series(run: Path, folder: Path) -> None:
     import keras_covid
 
-    for record in keras_covid.load(run).predict(folder):
+    model = keras_covid.load(run)
+    for whole in keras_covid.read_scans(folder):
+        record, rounded = model.predict(whole, in_round_field(whole))
         scan, lung = Path(record["input"]), [each for each in record["slices"] if each["lung"]]
         verdict = {name: round(value, 2) for name, value in record["probabilities"].items()}
         print(run.name, f"{scan.parent.name}/{scan.name}", record["status"], verdict, flush=True)
+        moved = max(
+            abs(p - rounded["probabilities"][n]) for n, p in record["probabilities"].items()
+        )
+        print(f"  a round field of view moves a probability by at most {moved:.2f}")
         if scan.name == "P002":
             infected = [each["index"] + 1 in P002_INFECTED for each in lung]
             ill = [1 - each["probabilities"]["normal"] for each in lung]

@@ -22,6 +22,7 @@ COMMANDS = {
     "explain": "draw heat maps of what a model saw",
     "export": "write a run's model as a SavedModel for TF Serving",
     "serve": "serve exports over gRPC and REST, where TF Serving is not at hand",
+    "listen": "receive DICOM series, and send their results to a PACS",
     "pipeline": "take data to a served model, if it is good enough",
 }
 

@@ -5,25 +5,27 @@ from pathlib import Path
 from typing import Any
 
 MODEL_HELP = "a run, an export, or grpc://HOST:PORT/NAME"
+LOOPBACK = ("127.0.0.1", "::1", "localhost")
 READING = ("hu_offset", "stack", "finder")
 COLUMNS = ("path", "label", "patient", "site", "split")
 LABELLING = (*(f"{name}_column" for name in COLUMNS), "patient_from")
 MERGE_HELP = "rename or merge classes, as in CT-1=covid CT-2=covid"
 
 
-def add_reading_options(parser: argparse.ArgumentParser) -> None:
+def add_reading_options(parser: argparse.ArgumentParser, pictures: bool = True) -> None:
     parser.add_argument(
         "--hu-offset",
         type=float,
         metavar="N",
         help="for 16-bit files that do not state their units: HU = value - N",
     )
-    parser.add_argument(
-        "--stack",
-        action="store_true",
-        default=None,
-        help="read the numbered pictures in each folder as one scan",
-    )
+    if pictures:
+        parser.add_argument(
+            "--stack",
+            action="store_true",
+            default=None,
+            help="read the numbered pictures in each folder as one scan",
+        )
     parser.add_argument("--finder", metavar="DIR", help="a lung finder from train-finder")
 
 

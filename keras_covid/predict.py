@@ -92,10 +92,8 @@ def _to_dicom(result: "Result", out: Path) -> Record:
     from keras_covid.pacs.results import write_dicom
     from keras_covid.pacs.sources import safe_reason
 
-    assert result.scan
-    assert result.classifier
     try:
-        folder = write_dicom(result.record, result.scan, result.classifier, out)
+        folder = write_dicom(result, out)
     except Exception as error:
         return {"dicom_out": None, "dicom_error": safe_reason(error)}
     return {"dicom_out": folder and str(folder)}
@@ -129,11 +127,7 @@ def _verdict(result: Record, classes: Sequence[str]) -> list[Any]:
 def _note(record: Record) -> str:
     slices, notes = record["slices"], [] if record["calibrated"] else ["uncalibrated"]
     if len(slices) > 1:
-        own_files = slices[0]["file"] != slices[-1]["file"]
-        worst = [
-            os.path.basename(slices[index]["file"]) if own_files else str(index)
-            for index in record["most_suspicious"][:3]
-        ]
+        worst = [_named(slices, index) for index in record["most_suspicious"][:3]]
         notes.append(f"lung in {sum(each['lung'] for each in slices)} of {len(slices)} slices")
         notes.append(f"most suspicious: {', '.join(worst)}")
     notes.append(f"{record['lungs']['involvement']:.1%} of the lungs involved")
@@ -143,6 +137,14 @@ def _note(record: Record) -> str:
         folder, why = record["dicom_out"], record.get("dicom_error", "it is in no study")
         notes.append(f"DICOM in {folder}" if folder else f"no DICOM written: {why}")
     return "; ".join(notes)
+
+
+def _named(slices: Sequence[Record], index: int) -> str:
+    from keras_covid.imaging.scan import slice_title
+
+    own = slices[index]
+    stacked = own["instance"] is None and slices[0]["file"] != slices[-1]["file"]
+    return slice_title(index, own["instance"]) + f" ({os.path.basename(own['file'])})" * stacked
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Serves the newest version under BASE with TF Serving's gRPC and REST protocols.
 
+POST /v1/scans, and a form at the root, take whole scans.
 It prints both addresses once they answer. It has no TLS and no authentication: for production,
 use TF Serving itself.
 """
@@ -11,6 +12,7 @@ from pathlib import Path
 
 from keras_covid import cli
 from keras_covid.errors import UserError
+from keras_covid.options import LOOPBACK
 
 log = logging.getLogger("keras_covid.serve")
 
@@ -37,7 +39,7 @@ def run(options: argparse.Namespace) -> None:
         raise UserError(f"--name {options.name}: use letters, digits, '_', '.' and '-'")
     if not export_versions(options.base):
         raise UserError(f"{options.base}: holds no numbered version; give the --out of `export`")
-    if options.host not in ("127.0.0.1", "::1", "localhost"):
+    if options.host not in LOOPBACK:
         log.warning("Anyone who can reach %s can call the model, unencrypted", options.host)
     start_tensorflow()
     from keras_covid.server.running import serve

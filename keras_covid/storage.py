@@ -44,17 +44,19 @@ def atomic(path: Path) -> Iterator[Path]:
         partial.replace(path)
 
 
-def require_output_folder(path: Path, own_file: str, mark: str, starts_empty: bool = False) -> None:
+def require_output_folder(
+    path: Path, own_file: str, mark: str, starts_empty: bool = False, option: str = "--out"
+) -> None:
     """Results go into a new or empty folder, or one of this command's, to replace no other's.
 
     That has `own_file` with `mark` in it. Other tools use such names too.
     """
     if path.is_file():
-        raise UserError(f"{path}: is a file; --out takes a folder")
+        raise UserError(f"{path}: is a file; {option} takes a folder")
     own = path / own_file
     unwritten = starts_empty and own.is_file() and not own.stat().st_size
     if any(path.glob("[!.]*")) and not (unwritten or is_marked(own, mark)):
-        raise UserError(f"{path}: holds other files; choose a new or empty folder for --out")
+        raise UserError(f"{path}: holds other files; choose a new or empty folder for {option}")
 
 
 def is_marked(file: Path, mark: str) -> bool:

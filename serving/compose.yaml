@@ -10,6 +10,7 @@ services:
       - --rest_api_port=8501
       - --model_config_file=/models/keras_covid/models.config
       - --model_config_file_poll_wait_seconds=10
+      - --allow_version_labels_for_unavailable_models
       - --enable_batching
       - --batching_parameters_file=/models/keras_covid/batching.config
     volumes:

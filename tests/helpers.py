@@ -1,5 +1,7 @@
 import subprocess
 import sys
+import time
+from collections import defaultdict
 
 import numpy as np
 import pydicom
@@ -109,3 +111,23 @@ def write_series(folder, pixels, signed=False, **tags):
         data = dicom_slice(image, -2.0 * index, signed, InstanceNumber=int(name), **tags)
         save_dicom(data, folder / f"IM{name}")
     return folder
+
+
+def eventually(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def report_values(report):
+    """A structured report's numbers, texts and UIDs, by name."""
+    values = defaultdict(list)
+    for item in report.iterall():
+        for each in item.value if item.keyword == "ContentSequence" else ():
+            number = each.get("MeasuredValueSequence")
+            value = (
+                float(number[0].NumericValue) if number else each.get("TextValue", each.get("UID"))
+            )
+            values[each.ConceptNameCodeSequence[0].CodeMeaning].append(value)
+    return values

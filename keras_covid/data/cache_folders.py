@@ -1,6 +1,7 @@
 """The cache's folders hold patients' pixels, so those that are no longer needed are removed."""
 
 import os
+import re
 import secrets
 import time
 import weakref
@@ -11,7 +12,7 @@ from filelock import FileLock, Timeout
 from keras_covid import storage
 
 STALE_SECONDS = 14 * 24 * 3600
-KINDS = ("slices", "lungs")
+OWN_NAME = re.compile(r"(slices|lungs)-[0-9a-f]{24}")  # the cache may share a folder with others
 SOURCE, READER = ".source", ".reader-"
 
 
@@ -40,8 +41,8 @@ class CacheFolder:
 def sweep() -> None:
     """Removes the folders whose data has moved or gone, and those unused for two weeks."""
     with _root_lock():
-        for folder in (each for kind in KINDS for each in storage.cache_root().glob(f"{kind}-*")):
-            if _in_use(folder):
+        for folder in storage.cache_root().iterdir():
+            if not OWN_NAME.fullmatch(folder.name) or _in_use(folder):
                 continue
             source = folder / SOURCE
             moved = source.exists() and not os.path.exists(source.read_bytes())

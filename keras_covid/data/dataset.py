@@ -20,6 +20,7 @@ SPLIT_NAMES: dict[str, Split] = {
 COVIDX_CLASSES = ("normal", "pneumonia", "covid")
 # From the surest to the least sure: a set may hold both `normal` and `non_covid`.
 HEALTHY_NAMES = ("normal", "healthy", "nofinding", "control", "ct0", "nct", "negative", "noncovid")
+CLEAR_LUNGS = ("normal", "healthy", "nofinding", "ct0")  # the others may have another disease
 UNINFORMATIVE = "nict"  # iCTCF's class of slices with too little lung to judge
 FILE_NAME = "its file's name"
 

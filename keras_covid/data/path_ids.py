@@ -57,13 +57,14 @@ def identify_from_paths(
     shared = _shared_levels(placed)
     names = [_named(parts[-1]) for _, parts in placed]
     tops = [parts[shared] if len(parts) > shared + 1 else "" for _, parts in placed]
+    spelt_folders = [_spelt_folder(parts[shared:-1]) for _, parts in placed]
     # A number that comes again in most folders counts their slices or scans, not patients.
-    pairs = {(name.patient, top) for name, top in zip(names, tops, strict=True) if name}
-    most = max(Counter(patient for patient, _ in pairs).values(), default=0)
-    counter = most > max(2, len(set(tops)) / 2)
-    for (item, parts), name, top in zip(placed, names, tops, strict=True):
+    counter = _most_folders(names, tops) > max(2, len(set(tops)) / 2)
+    numbers = {each.patient for each in spelt_folders if each}
+    scans = _most_folders(spelt_folders, tops) > max(1, len(set(tops)) / 2, len(numbers) - 1)
+    for (item, parts), name, top, own in zip(placed, names, tops, spelt_folders, strict=True):
         folder = Named(top.casefold(), top, FOLDER) if top else None
-        spelt, anywhere = _spelt_folder(parts[shared:-1]), _spelt_folder(parts[:-1])
+        spelt, anywhere = folder if scans else own, _spelt_folder(parts[:-1])
         public = name if SOURCE_NAMES.match(parts[-1]) else None
         sure = name if name and name.patient.startswith(WHOLE_WORDS) and not counter else None
         if rule == "name":
@@ -87,6 +88,12 @@ def _named(name: str, rule: str = FILE_NAME) -> Named | None:
     if found := EVERYDAY_NAMES.search(name):
         return Named(re.sub(r"[-_ ]?0*(?=\d)", "", found[1].casefold(), count=1), found[1], rule)
     return None
+
+
+def _most_folders(names: Sequence[Named | None], tops: Sequence[str]) -> int:
+    """The most top folders that share one number."""
+    pairs = {(name.patient, top) for name, top in zip(names, tops, strict=True) if name}
+    return max(Counter(patient for patient, _ in pairs).values(), default=0)
 
 
 def _spelt_folder(folders: Sequence[str]) -> Named | None:

@@ -4,17 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image
-from scipy import ndimage
 
 from keras_covid.evaluation.assessment import Assessment
 from keras_covid.evaluation.slices import Slices
 from keras_covid.imaging.scan import LeftOut, Scan
 from keras_covid.lungs.finder import LungFinder
+from keras_covid.lungs.masks import lungs_alone
 from keras_covid.runtimes.classifier import Classifier, Slice
 from keras_covid.saliency.overlay import box_in_pixels, overlay
 
 SHOWN = 8
-MARGIN = 0.02  # around the lungs, as a share of the slice's side
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ def worst_mistakes(
     for index, row, one in zip(worst, rows, slices.read(rows), strict=True):
         guess = scored.probabilities[index].argmax()
         target = int(np.argmax(found.probabilities[row] * (found.classes.of_model == guess)))
-        image, (heat, box) = lungs_alone(one, finder), classifier.gradcam(one, target)
+        image, (heat, box) = shown(one, finder), classifier.gradcam(one, target)
         plain, hot = (
             overlay(image, each, box).crop(box_in_pixels(box, image.shape))
             for each in (0 * heat, heat)
@@ -51,9 +50,6 @@ def worst_mistakes(
     return mistakes
 
 
-def lungs_alone(one: Slice, finder: LungFinder) -> np.ndarray:
-    """The rest is blank, since a name may be burnt into it."""
+def shown(one: Slice, finder: LungFinder) -> np.ndarray:
     image, found = one.windowed(), finder.screen(Scan("", one.pixels[None], one.hounsfield, ("",)))
-    if isinstance(found, LeftOut):
-        return np.zeros_like(image)
-    return image * (ndimage.distance_transform_edt(~found[1].lung[0]) <= MARGIN * max(image.shape))
+    return 0 * image if isinstance(found, LeftOut) else lungs_alone(image, found[1].lung[0])

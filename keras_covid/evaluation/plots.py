@@ -12,9 +12,8 @@ from matplotlib.ticker import MaxNLocator
 from sklearn.metrics import roc_curve
 
 from keras_covid.evaluation.metrics import Scored, confidence_bins
+from keras_covid.pages import PALETTE
 
-# Okabe and Ito's colours, which readers with any colour vision can tell apart.
-PALETTE = ("#0072b2", "#009e73", "#d55e00", "#e69f00", "#cc79a7", "#56b4e9", "#000000")
 STYLE: Any = {
     "text.parse_math": False,  # a class may have dollar signs in its name
     "svg.hashsalt": "keras_covid",

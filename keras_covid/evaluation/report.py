@@ -1,14 +1,10 @@
 """One self-contained page. It names no patient and no path."""
 
-import base64
-import io
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import jinja2
-from PIL import Image
-
+from keras_covid import pages
 from keras_covid.evaluation import plots
 from keras_covid.evaluation.assessment import Assessment
 from keras_covid.evaluation.intervals import DRAWS
@@ -20,18 +16,13 @@ from keras_covid.runs.folders import read_history
 def render(
     metrics: dict[str, Any], found: Assessment, mistakes: Sequence[Mistake], run: Path | None
 ) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("keras_covid.evaluation"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["picture"] = _picture
     # Temperature and thresholds were fitted on the kind of item that was labelled.
     fitted = "patient" if found.card.labels == "scans" and metrics["patient"]["count"] else "slice"
-    charts = {name: _inline(svg, "svg+xml") for name, svg in _charts(found, fitted, run).items()}
-    return environment.get_template("report.html").render(
+    charts = {
+        name: pages.inline(svg, "svg+xml") for name, svg in _charts(found, fitted, run).items()
+    }
+    return pages.render(
+        "report.html",
         m=metrics,
         card=found.card,
         charts=charts,
@@ -65,13 +56,3 @@ def _charts(found: Assessment, fitted: str, run: Path | None) -> dict[str, bytes
             "accuracy", training="accuracy", validation="val_balanced_accuracy"
         )
     return charts
-
-
-def _picture(image: Image.Image) -> str:
-    stream = io.BytesIO()
-    image.save(stream, "JPEG", quality=92)
-    return _inline(stream.getvalue(), "jpeg")
-
-
-def _inline(content: bytes, kind: str) -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"

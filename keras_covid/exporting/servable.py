@@ -22,14 +22,16 @@ class Servable:
     """The SavedModel answers, unless the export has a faster runtime to classify with."""
 
     def __init__(self, folder: Path) -> None:
-        self._classifier = own = open_classifier(folder)
-        self._saved = own if isinstance(own, SavedModelClassifier) else SavedModelClassifier(folder)
-        self.runtime, self.signatures = own.runtime, self._saved.signatures
+        self.classifier = own = open_classifier(folder)
+        self.saved_model = (
+            own if isinstance(own, SavedModelClassifier) else SavedModelClassifier(folder)
+        )
+        self.runtime, self.signatures = own.runtime, self.saved_model.signatures
 
     def call(self, signature: str, inputs: Arrays) -> Arrays:
-        if self._classifier is not self._saved and signature in INPUTS:
-            return {"probabilities": self._classifier.classify_batch(_read(signature, inputs))}
-        outputs = self._saved.call(signature, inputs)
+        if self.classifier is not self.saved_model and signature in INPUTS:
+            return {"probabilities": self.classifier.classify_batch(_read(signature, inputs))}
+        outputs = self.saved_model.call(signature, inputs)
         if signature == "describe":
             outputs["runtime"] = np.full(len(inputs["rows"]), self.runtime.encode(), object)
         return outputs

@@ -23,6 +23,9 @@ model_config_list {
     base_path: "/models/keras_covid"
     model_platform: "tensorflow"
     model_version_policy { latest { num_versions: 1 } }
+    # That unloads older versions, even labelled ones. To use labels, put these in its place:
+    # model_version_policy { specific { versions: 1 versions: 2 } }
+    # version_labels { key: "stable" value: 1 }
   }
 }
 """,

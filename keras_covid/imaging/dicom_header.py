@@ -4,7 +4,7 @@ import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pydicom
@@ -53,7 +53,11 @@ class Header:
 def read_header(file: File) -> Header | None:
     """None for a DICOMDIR, which only lists the files beside it."""
     with file.open() as stream:
-        data = pydicom.dcmread(stream, stop_before_pixels=True, force=True)
+        return parse_header(stream, file)
+
+
+def parse_header(stream: IO[bytes], file: File) -> Header | None:
+    data = pydicom.dcmread(stream, stop_before_pixels=True, force=True)
     if "DirectoryRecordSequence" in data:
         return None
     _require_axial_ct(data)

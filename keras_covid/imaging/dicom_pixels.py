@@ -46,21 +46,23 @@ def read_pixels(files: Sequence[File], hu_offset: float | None) -> tuple[list[np
 
     with ThreadPoolExecutor(min(len(files), cores())) as pool:
         parts = list(pool.map(read, files))
-        # A slice of air alone fits 8 bits too, so the whole series decides.
-        if len(greys := [each.grey for each in parts if each.grey is not None]) == len(parts):
-            return greys, False
-        if all(each.trusted for each in parts):
-            return [each.values for each in parts], True
-        found = list(pool.map(lambda each: _with_units(each, hu_offset), parts))
-    if len({hounsfield for _, hounsfield in found}) > 1:
+    # A slice of air alone fits 8 bits too, and a slice of bone lacks air: the whole series decides.
+    if len(greys := [each.grey for each in parts if each.grey is not None]) == len(parts):
+        return greys, False
+    rescaled, trusted = all(each.rescaled for each in parts), any(each.trusted for each in parts)
+    values = [each.values for each in parts]
+    if rescaled and trusted:
+        return values, True
+    unsure = [index for index, each in enumerate(parts) if not each.trusted]
+    pixels, hounsfield = with_units(
+        np.concatenate([values[n] for n in unsure]), hu_offset, rescaled
+    )
+    if trusted and not hounsfield:
         raise UserError("only some of its slices are in Hounsfield units")
-    return [values for values, _ in found], found[0][1]
-
-
-def _with_units(frames: Frames, hu_offset: float | None) -> tuple[np.ndarray, bool]:
-    if frames.trusted:
-        return frames.values, True
-    return with_units(frames.values, hu_offset, claims_hounsfield=frames.rescaled)
+    ends = np.cumsum([len(values[index]) for index in unsure])
+    for index, own in zip(unsure, np.split(pixels, ends), strict=False):
+        values[index] = own
+    return values, hounsfield
 
 
 def _read_frames(file: File, hu_offset: float | None) -> Frames:

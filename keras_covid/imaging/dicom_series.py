@@ -28,17 +28,16 @@ def find_series(headers: Iterable[Header]) -> tuple[list[ScanSource], list[LeftO
     sources = []
     for name, members in zip(names, series, strict=True):
         numbers[name] += 1
-        members = _with_positions(members)
-        members.sort(key=lambda header: (header.depths[:1], header.instance or 0))
+        members, unplaced = _in_order(_with_positions(members))
+        left_out += [LeftOut(h.file.name, "has no position in its series") for h in unplaced]
         placed = all(header.depths for header in members)
-        if not placed:
-            members.sort(key=lambda header: header.instance or 0)
         depths = np.array([depth for header in members for depth in header.depths if placed])
+        instances = tuple(header.instance for header in members)
         sources.append(
             ScanSource(
                 f"{name}#{numbers[name]}" if name in shared else name,
                 tuple(header.file for header in members),
-                partial(_decode, depths, members[0].shape, _geometry(members, depths)),
+                partial(_decode, depths, members[0].shape, _geometry(members, depths), instances),
                 members[0].acquisition,
             )
         )
@@ -122,7 +121,7 @@ def _with_positions(series: list[Header]) -> list[Header]:
     """A slice that states no position gets the one that its instance number implies."""
     known = {h.instance: h for h in series if h.geometry and h.instance is not None}
     lacking = [header for header in series if not header.geometry]
-    regular = len(known) + len(lacking) == len(series) and all(h.instance for h in lacking)
+    regular = len(known) + len(lacking) == len(series) and None not in [h.instance for h in lacking]
     if not lacking or not regular or len(known) < 2 or any(len(h.depths) > 1 for h in series):
         return series
     from scipy.interpolate import make_interp_spline  # slow to import, and seldom needed
@@ -139,6 +138,15 @@ def _with_positions(series: list[Header]) -> list[Header]:
     ]
 
 
+def _in_order(series: list[Header]) -> tuple[list[Header], list[Header]]:
+    """From head to foot, and the few slices that cannot be placed."""
+    placed = sorted((h for h in series if h.depths), key=lambda h: (h.depths[0], h.instance or 0))
+    if 2 * len(placed) > len(series):
+        return placed, [header for header in series if not header.depths]
+    upwards = len(placed) > 1 and (placed[0].instance or 0) > (placed[-1].instance or 0)
+    return sorted(series, key=lambda header: header.instance or 0, reverse=upwards), []
+
+
 def _geometry(series: list[Header], depths: np.ndarray) -> Geometry | None:
     known = [header.geometry for header in series if header.geometry]
     if len(known) < len(series):
@@ -151,18 +159,24 @@ def _decode(
     depths: np.ndarray,
     shape: tuple[int, int],
     geometry: Geometry | None,
+    instances: tuple[int | None, ...],
     source: ScanSource,
     hu_offset: float | None,
 ) -> Scan:
     check_size(max(len(depths), len(source.files)), *shape)
     parts, hounsfield = read_pixels(source.files, hu_offset)
-    slices = [
-        (frame, file) for file, frames in zip(source.files, parts, strict=True) for frame in frames
-    ]
+    by_file = zip(source.files, instances, parts, strict=True)
+    slices = [(frame, file, instance) for file, instance, frames in by_file for frame in frames]
     if len(depths):
         slices = [slices[index] for index in np.argsort(depths, kind="stable")]
-    frames, files = zip(*slices, strict=True)
+    frames, files, numbers = zip(*slices, strict=True)
     names = tuple(file.name for file in files)
     return Scan(
-        source.name, np.stack(frames), hounsfield, names, geometry=geometry, dicom_files=files
+        source.name,
+        np.stack(frames),
+        hounsfield,
+        names,
+        geometry=geometry,
+        dicom_files=files,
+        instances=numbers,
     )

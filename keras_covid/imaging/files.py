@@ -114,6 +114,11 @@ def members(file: File) -> list[File]:
     ]
 
 
+def close_archives() -> None:
+    """An open one keeps its content on the disk, even once it is deleted."""
+    _archive.cache_clear()
+
+
 @lru_cache(maxsize=16)
 def _archive(path: str, modified: int) -> zipfile.ZipFile:
     """Kept open, since listing the archive again for each member would take quadratic time."""

@@ -17,19 +17,22 @@ from keras_covid.imaging.nifti import TO_DICOM, check_volume, volume_scan
 from keras_covid.imaging.scan import NotAScanError, Scan, ScanSource
 
 MAX_HEADER_BYTES = 2**20
-DATA_FILE = re.compile(rb"^\s*(?:ElementDataFile\s*=|data ?file:)[ \t]*(.*?)\s*$", re.I | re.M)
+# Stricter than ITK, which would open whatever path a header names.
+NRRD_HEADER = re.compile(rb"(?:[^\r\n]+\r?\n)+?(?:\r?\n|\Z)")
+NRRD_DATA = re.compile(rb"^[ \t]*data ?file:[ \t]*(.*?)\s*$", re.IGNORECASE | re.MULTILINE)
+META_HEADER = re.compile(
+    rb"(?:(?![ \t]*ElementDataFile)[ \t]*\w[^=\r\n]*=[ \t]*[^\s=:][^\r\n]*(?:\r?\n)+)*+"
+    rb"[ \t]*ElementDataFile[ \t]*=[ \t]*([^\s=:][^\r\n]*)"
+)
 
 
 def itk_source(file: File) -> ScanSource:
     """With the file that holds its pixels, if that is another."""
     with file.open() as stream:
         header = stream.read(MAX_HEADER_BYTES)
-    if header.startswith(NRRD_MAGIC):
-        header = re.split(rb"\r?\n\r?\n", header, maxsplit=1)[0]
-    named = DATA_FILE.search(header)
-    if not named or named[1].upper() == b"LOCAL":
+    if (named := _data_file(header)).upper() == b"LOCAL":
         return ScanSource(file.name, (file,), decode_itk)
-    name = named[1].decode(errors="surrogateescape").removeprefix("./")
+    name = named.decode(errors="surrogateescape").removeprefix("./")
     if re.search(r"[/\\%]|^LIST\b|^\.*$", name):
         raise UserError("its pixels must be in the file itself, or in one file beside it")
     if file.member:
@@ -37,6 +40,16 @@ def itk_source(file: File) -> ScanSource:
     else:
         data = File(str(Path(file.path).with_name(name)))
     return ScanSource(file.name, (file, data), decode_itk)
+
+
+def _data_file(start: bytes) -> bytes:
+    if not start.startswith(NRRD_MAGIC):
+        if (found := META_HEADER.match(start)) and found[0].count(b"ElementDataFile") == 1:
+            return found[1].strip()
+    elif (found := NRRD_HEADER.match(start)) and found.end() < MAX_HEADER_BYTES:
+        names = NRRD_DATA.findall(found[0]) or [b"LOCAL"]
+        return b"/".join(names)  # several are refused, as a path is
+    raise UserError("damaged or truncated: its header is not that of NRRD or MetaImage")
 
 
 def decode_itk(source: ScanSource, hu_offset: float | None) -> Scan:
@@ -76,5 +89,5 @@ def _on_disk(files: tuple[File, ...]) -> Iterator[Path]:
                     with path.open("xb") as copy:
                         shutil.copyfileobj(stream, copy)
                 else:
-                    path.symlink_to(Path(file.path).resolve())
+                    path.symlink_to(Path(file.path).absolute())
         yield header

@@ -57,14 +57,17 @@ def each_scan(
     for given in inputs:
         if isinstance(given, Scan):
             yield given
-            continue
-        found = find_scans(os.fspath(given), stack)
-        for source in found.sources:
-            try:
-                yield source.read(hu_offset)
-            except UserError as error:
-                yield LeftOut.because(source.name, error)
-        yield from found.left_out
+        else:
+            yield from read_each(find_scans(os.fspath(given), stack), hu_offset)
+
+
+def read_each(found: Found, hu_offset: float | None) -> Iterator[Scan | LeftOut]:
+    for source in found.sources:
+        try:
+            yield source.read(hu_offset)
+        except UserError as error:
+            yield LeftOut.because(source.name, error)
+    yield from found.left_out
 
 
 def find_scans(path: str, stack: bool = False) -> Found:

@@ -32,6 +32,7 @@ class Scan:
     colour: bool = False
     geometry: Geometry | None = None  # None for pictures, and where a header lacks it
     dicom_files: tuple[File, ...] = ()  # of each slice, if it is DICOM
+    instances: tuple[int | None, ...] = ()  # each slice's InstanceNumber, if it is DICOM
     nifti_header: Any = None  # nibabel's, if it is NIfTI, NRRD or MetaImage
     states_orientation: bool = True  # if not, its header could have, and a guess stands in
 
@@ -42,6 +43,17 @@ class Scan:
             return None
         down, across = np.linalg.norm([self.geometry.down, self.geometry.across], axis=1).tolist()
         return self.geometry.slice_distance, down, across
+
+    def instance(self, index: int) -> int | None:
+        return self.instances[index] if self.instances else None
+
+    def slice_title(self, index: int) -> str:
+        return slice_title(index, self.instance(index))
+
+
+def slice_title(index: int, instance: int | None) -> str:
+    """A slice goes by its index everywhere. A viewer knows it by its InstanceNumber."""
+    return f"slice {index}" + ("" if instance is None else f" (instance {instance})")
 
 
 @dataclass(frozen=True, slots=True)

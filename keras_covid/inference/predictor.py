@@ -28,6 +28,7 @@ Screened = tuple[Scan, Lungs] | LeftOut
 class Result:
     record: Record
     scan: Scan | None = None  # None unless it was classified
+    lungs: Lungs | None = None
     classifier: Classifier | None = None  # the version that did so
 
 
@@ -84,7 +85,7 @@ class Predictor:
         return [
             Result(each.as_record())
             if isinstance(each, LeftOut)
-            else Result(scan_record(*each, next(parts), classifier), each[0], classifier)
+            else Result(scan_record(*each, next(parts), classifier), *each, classifier)
             for each in screened
         ]
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from keras_covid.data.dataset import UNINFORMATIVE, plain_name
+from keras_covid.data.dataset import CLEAR_LUNGS, UNINFORMATIVE, plain_name
 from keras_covid.imaging.scan import Scan
 from keras_covid.inference.pooling import pool
 from keras_covid.lungs.coverage import scan_doubt
@@ -29,7 +29,12 @@ def scan_record(scan: Scan, lungs: Lungs, rows: np.ndarray, classifier: Classifi
     # Such a slice is not healthy, and would otherwise be among the most suspicious.
     judged = np.array([plain_name(name) != UNINFORMATIVE for name in card.classes])[rows.argmax(1)]
     pooled = pool(rows[judged] if judged.any() else rows, card.healthy, card.scan_rule)
+    summary, label = lungs.summary(), card.classes[pooled.argmax()]
     doubts = [*filter(None, (scan_doubt(scan, lungs), card.thresholds.doubt(pooled.max())))]
+    if len(scan.pixels) > 1 and summary["involved"] and plain_name(label) in CLEAR_LUNGS:
+        doubts.append(
+            f"it is called {label}, but {summary['involvement']:.1%} of the lungs has opacities"
+        )
     suspicion = rows[:, pooled.argmax()] if card.healthy is None else -rows[:, card.healthy]
     by_index = dict(zip(lungs.slices.tolist(), map(verdict, rows), strict=True))
     points = card.thresholds.by_class.items()
@@ -40,12 +45,14 @@ def scan_record(scan: Scan, lungs: Lungs, rows: np.ndarray, classifier: Classifi
         "flagged": [name for name, point in points if pooled[card.classes.index(name)] >= point],
         "calibrated": (len(scan.pixels) > 1) == (card.labels == "scans"),
         "runtime": classifier.runtime,
-        "lungs": lungs.summary(),
+        "lungs": summary,
         "most_suspicious": lungs.slices[
             np.lexsort((-suspicion, ~judged))[:MOST_SUSPICIOUS]
         ].tolist(),
         "slices": [
-            {"index": index, "file": file, "lung": index in by_index} | by_index.get(index, {})
+            {"index": index, "instance": scan.instance(index), "file": file}
+            | {"lung": index in by_index}
+            | by_index.get(index, {})
             for index, file in enumerate(scan.slice_names)
         ],
     }

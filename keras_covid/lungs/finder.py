@@ -42,6 +42,7 @@ class View(IntEnum):
     OTHER = 2
 
 
+NO_LUNG = "shows no lung"
 REFUSALS = {
     View.TURNED: "is upside down or on its side: the spine must be at the bottom",
     View.OTHER: "does not look like axial chest CT in a lung window",
@@ -69,7 +70,7 @@ class LungFinder:
             logits = first_pass
         lungs = Lungs(_at_full_size(_cleaned(logits), box, scan.pixels.shape), scan.geometry)
         if not lungs.areas.any():
-            raise NoLungError("shows no lung")
+            raise NoLungError(NO_LUNG)
         return lungs
 
     def screen(self, scan: Scan | LeftOut) -> tuple[Scan, Lungs] | LeftOut:
@@ -101,7 +102,7 @@ class LungFinder:
             cause = "" if scan.states_orientation else f"; {NO_ORIENTATION}"
             raise NotAScanError(REFUSALS[max(REFUSALS, key=view.__getitem__)] + cause)
         if not has_lung:
-            raise NoLungError("shows no lung")
+            raise NoLungError(NO_LUNG)
         edges = crop_around(lung.max(axis=0), MARGIN)
         if len(chosen) == count and np.prod(edges[2:] - edges[:2]) > 0.7:
             return whole, logits

@@ -5,11 +5,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import ndimage
 
 from keras_covid.imaging.geometry import Geometry
 
 LUNG, LESION, LEFT = 1, 2, 4  # bits; the last two are set only within the lungs
 INVOLVED = 0.005  # the least involvement that is reported as such
+MARGIN = 0.02  # as a share of a slice's side
 
 
 @dataclass(frozen=True)
@@ -74,3 +76,8 @@ class Lungs:
         kinds = [LUNG | side | kind for side in (0, LEFT) for kind in (0, LESION)]
         counts = [[np.count_nonzero(plane == kind) for kind in kinds] for plane in self.flags]
         return np.reshape(counts, (-1, 2, 2))
+
+
+def lungs_alone(image: np.ndarray, lung: np.ndarray) -> np.ndarray:
+    """A slice that is black but for its lungs and a margin, since a name may be burnt into it."""
+    return image * ndimage.maximum_filter(lung, 2 * round(MARGIN * max(image.shape)) + 1)

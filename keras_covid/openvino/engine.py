@@ -4,8 +4,9 @@ import os
 import queue
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -70,7 +71,14 @@ def in_parallel(function: Callable[[Item], Outcome], items: Iterable[Item]) -> l
     pool, owner = _pool()
     if owner != os.getpid():  # its threads, and OpenVINO's, were left behind
         raise RuntimeError("OpenVINO does not survive a fork: start processes with 'spawn'")
-    return list(pool.map(function, items))
+    # Only a few wait at a time, so that a long scan holds up no other caller.
+    coming: deque[Future[Outcome]] = deque()
+    outcomes = []
+    for item in items:
+        coming.append(pool.submit(function, item))
+        if len(coming) >= 2 * cores():
+            outcomes.append(coming.popleft().result())
+    return outcomes + [each.result() for each in coming]
 
 
 @cache

@@ -11,7 +11,7 @@ from keras_covid.errors import UserError
 from keras_covid.imaging.dicom_header import UPRIGHT, as_stored
 from keras_covid.imaging.scan import Scan
 from keras_covid.lungs.masks import Lungs
-from keras_covid.pacs.sources import WARNING, equipment, reference, source_headers
+from keras_covid.pacs.sources import WARNING, Headers, equipment, reference
 
 SPATIAL = (
     *("Rows", "Columns", "NumberOfFrames", "PixelSpacing", "SpacingBetweenSlices"),
@@ -25,10 +25,8 @@ SEGMENTS = {
 }
 
 
-def dicom_segmentation(scan: Scan, lungs: Lungs) -> hd.seg.Segmentation | None:
-    """None if the scan belongs to no DICOM study."""
-    if not (sources := list(source_headers(scan).values())):
-        return None
+def dicom_segmentation(scan: Scan, lungs: Lungs, headers: Headers) -> hd.seg.Segmentation:
+    sources = list(headers.values())
     if scan.spacing is None or (len(scan.pixels) > 1 and scan.spacing[0] is None):
         raise UserError("its headers lack the slices' positions or spacing")
     flags = as_stored(lungs.flags, sources)
@@ -59,6 +57,7 @@ def dicom_segmentation(scan: Scan, lungs: Lungs) -> hd.seg.Segmentation | None:
         **equipment(),
     )
     segmentation.copy_patient_and_study_information(sources[0])
+    segmentation.BodyPartExamined = "CHEST"  # or DICOM asks for a laterality
     return segmentation
 
 

@@ -17,9 +17,10 @@ REQUIRED = (
     *("StudyTime", "AccessionNumber", "ReferringPhysicianName"),
 )
 REFERENCE = ("SeriesInstanceUID", "SOPInstanceUID")
+Headers = dict[File, pydicom.Dataset]
 
 
-def source_headers(scan: Scan) -> dict[File, pydicom.Dataset]:
+def source_headers(scan: Scan) -> Headers:
     """In the scan's order. Empty unless the scan belongs to a DICOM study."""
     headers = {file: _header(file) for file in dict.fromkeys(scan.dicom_files)}
     return headers if headers and headers[scan.dicom_files[0]].get("StudyInstanceUID") else {}

@@ -12,8 +12,10 @@ from keras_covid.evaluation.plots import STYLE
 from keras_covid.imaging.scan import Scan
 from keras_covid.inference.predictor import Result
 from keras_covid.inference.records import Record, explained_class, top_slices
+from keras_covid.lungs.masks import Lungs
 from keras_covid.results import explanation_sheets as sheets
 from keras_covid.results.folders import ScanFolders
+from keras_covid.results.scan_page import PAGE, Heat, scan_page
 from keras_covid.runtimes.classifier import Classifier, Slice
 from keras_covid.runtimes.preprocess import crop_slice
 from keras_covid.saliency.attention import Attention, attention_maps
@@ -40,39 +42,48 @@ class Explainer:
         folders = ScanFolders(out, "index.csv", COLUMNS)
         for result in results:
             record, folder = result.record, None
-            if result.scan and result.classifier:
+            if result.scan and result.lungs and result.classifier:
                 with folders.new() as (folder, partial), matplotlib.rc_context(STYLE):
-                    self._scan(result.scan, record, result.classifier, partial)
+                    self._scan(result.scan, result.lungs, record, result.classifier, partial)
             folders.list(folder, *map(record.get, COLUMNS))
             yield folder, record
 
-    def _scan(self, scan: Scan, record: Record, classifier: Classifier, folder: Path) -> None:
+    def _scan(
+        self, scan: Scan, lungs: Lungs, record: Record, classifier: Classifier, folder: Path
+    ) -> None:
         target = self.target or explained_class(record, classifier.card)
         pictures: dict[int, Image] = {}
+        heat_maps, method = {}, sheets.METHODS[self.methods[0]]
         for index in top_slices(record, target, self.count):
             one, stem = Slice(scan.pixels[index], scan.hounsfield), f"slice-{index:04}"
             image, number = one.windowed(), classifier.card.classes.index(target)
             maps, box, attention = self._maps(classifier, one, number, with_attention=not pictures)
             pictures[index] = overlay(image, maps[self.methods[0]]["combined"], box)
             pictures[index].save(folder / f"{stem}-overlay.png")
+            heat_maps[index] = placed(maps[self.methods[0]]["combined"], box, image.shape)
             arrays = {
-                f"{method}_{branch}": placed(heat, box, image.shape).astype(np.float16)
-                for method in maps
-                for branch, heat in maps[method].items()
+                f"{name}_{branch}": placed(heat, box, image.shape).astype(np.float16)
+                for name in maps
+                for branch, heat in maps[name].items()
             }
             np.savez_compressed(folder / f"{stem}.npz", **arrays, allow_pickle=False)
             probability = record["slices"][index]["probabilities"][target]
-            title = f"Slice {index}: evidence for {target} (probability {probability:.2f})"
+            name = scan.slice_title(index).capitalize()
+            title = f"{name}: evidence for {target} (probability {probability:.2f})"
             sheets.methods_sheet(image, box, maps, title).savefig(folder / f"{stem}.png")
             if attention.maps:
-                title = f"Slice {index}: tokens and attention"
+                title = f"{name}: tokens and attention"
                 sheet = sheets.attention_sheet(image, box, attention, title)
                 sheet.savefig(folder / f"{stem}-attention.png")
+        page = scan_page(
+            scan, lungs, record, classifier.card, Heat(f"{method} for {target}", heat_maps)
+        )
+        (folder / PAGE).write_text(page, encoding="utf-8")
         if len(scan.pixels) > 1:
             label, unsure = record["label"], ", uncertain" * (record["status"] == "uncertain")
             title = (
                 f"Scan: {label} ({record['probabilities'][label]:.2f}{unsure}). "
-                f"{sheets.METHODS[self.methods[0]]} for {target}"
+                f"{method} for {target}"
             )
             sheets.contact_sheet(record, pictures, target, title).savefig(folder / "overview.png")
 

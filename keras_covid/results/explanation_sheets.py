@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
+from keras_covid.imaging.scan import slice_title
 from keras_covid.saliency.attention import Attention
 from keras_covid.saliency.methods import Maps
 from keras_covid.saliency.overlay import overlay
@@ -60,7 +61,8 @@ def contact_sheet(
     figure = _figure(rows + 1, 3, size[::-1], title)
     grid, slices = figure.add_gridspec(rows + 1, 3), record["slices"]
     for place, index in enumerate(sorted(pictures)):
-        caption = f"slice {index}: {target} {slices[index]['probabilities'][target]:.2f}"
+        own = slices[index]
+        caption = f"{slice_title(index, own['instance'])}: {own['probabilities'][target]:.2f}"
         _show(figure.add_subplot(grid[divmod(place, 3)]), pictures[index], caption)
     axes, lung = figure.add_subplot(grid[-1, :]), [each for each in slices if each["lung"]]
     for index in pictures:
@@ -82,11 +84,18 @@ def _figure(rows: int, columns: int, shape: tuple[int, ...], title: str) -> Figu
     height = PANEL * min(shape[0] / shape[1], 2) + 0.25
     figure = Figure((PANEL * max(columns, 2), rows * height + 0.6), dpi=130, layout="constrained")
     figure.suptitle(title, fontweight="bold")
-    figure.supxlabel("Research output, not for diagnosis", fontsize=8, color="#5b6675")
+    figure.supxlabel(
+        "Heat runs from purple (weak) to yellow (strong). Research output, not for diagnosis",
+        fontsize=8,
+        color="#5b6675",
+    )
     return figure
 
 
 def _show(axes: Axes, picture: Image.Image, title: str) -> None:
     axes.imshow(picture, interpolation="hanning")
     axes.set_title(title, fontsize=9)
+    patch = {"color": "black", "pad": 1.5}
+    for side, x in (("R", 0.04), ("L", 0.96)):
+        axes.text(x, 0.5, side, color="white", ha="center", bbox=patch, transform=axes.transAxes)
     axes.axis("off")

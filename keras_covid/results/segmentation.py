@@ -15,6 +15,7 @@ from keras_covid.lungs.coverage import scan_doubt
 from keras_covid.lungs.finder import LungFinder
 from keras_covid.lungs.masks import Lungs
 from keras_covid.results.folders import ScanFolders
+from keras_covid.results.scan_page import PAGE, scan_page
 from keras_covid.results.segmentation_sheet import overlay_sheet
 from keras_covid.threads import ahead
 
@@ -47,14 +48,15 @@ def note(record: Record) -> str:
 
 
 def _segmented(scan: Scan, lungs: Lungs, folders: ScanFolders) -> Record:
-    try:
-        with folders.new() as (folder, partial):
-            written = {"folder": str(folder)} | _write(scan, lungs, partial)
-    except UserError as error:  # its positions ask for a grid past the limit
-        return LeftOut.because(scan.name, error).as_record()
     reason = scan_doubt(scan, lungs)
     status = {"status": "uncertain", "reason": reason} if reason else {"status": "ok"}
-    return {"input": scan.name, **status, "lungs": lungs.summary(), **written}
+    record = {"input": scan.name, **status, "lungs": lungs.summary()}
+    try:
+        with folders.new() as (folder, partial):
+            (partial / PAGE).write_text(scan_page(scan, lungs, record), encoding="utf-8")
+            return record | {"folder": str(folder)} | _write(scan, lungs, partial)
+    except UserError as error:  # its positions ask for a grid past the limit
+        return LeftOut.because(scan.name, error).as_record()
 
 
 def _write(scan: Scan, lungs: Lungs, folder: Path) -> Record:
@@ -74,10 +76,11 @@ def _write(scan: Scan, lungs: Lungs, folder: Path) -> Record:
 
 def _write_dicom(scan: Scan, lungs: Lungs, folder: Path) -> Record:
     from keras_covid.pacs.segmentation import dicom_segmentation  # highdicom is slow to import
-    from keras_covid.pacs.sources import safe_reason
+    from keras_covid.pacs.sources import safe_reason, source_headers
 
     try:
-        if segmentation := dicom_segmentation(scan, lungs):
+        if headers := source_headers(scan):
+            segmentation = dicom_segmentation(scan, lungs, headers)
             segmentation.save_as(folder / "segmentation.dcm", enforce_file_format=True)
     except Exception as error:
         (folder / "segmentation.dcm").unlink(missing_ok=True)

@@ -29,7 +29,7 @@ def overlay_sheet(scan: Scan, lungs: Lungs) -> Image.Image:
     for place, index in enumerate(shown):
         x, y = place % columns * size[0], HEADER + place // columns * size[1]
         sheet.paste(_panel(scan, lungs, index, size), (x, y))
-        marks = {(5, 4): f"slice {index}" * (count > 1), (5, size[1] // 2): "R"}
+        marks = {(5, 4): scan.slice_title(index) * (count > 1), (5, size[1] // 2): "R"}
         for (right, down), text in (marks | {(size[0] - 14, size[1] // 2): "L"}).items():
             draw.text(
                 (x + right, y + down), text, font_size=14, stroke_width=1, stroke_fill="black"

@@ -23,9 +23,14 @@ def placed(heat: np.ndarray, box: np.ndarray, shape: tuple[int, ...]) -> np.ndar
     return np.asarray(whole)
 
 
+def heat_layer(heat: np.ndarray) -> Image.Image:
+    """In RGBA, from heat in 0..1. Weak heat is transparent, to leave the anatomy visible."""
+    colours = COLOURS(heat)
+    colours[..., 3] = OPACITY * np.clip(2.5 * (heat - 0.15), 0, 1)
+    return Image.fromarray(np.round(colours * 255).astype(np.uint8))
+
+
 def overlay(image: np.ndarray, heat: np.ndarray, box: np.ndarray) -> Image.Image:
-    """`image` and `heat` are in 0..1. Weak heat is transparent, to leave the anatomy visible."""
-    heat = placed(heat, box, image.shape)
-    opacity = OPACITY * np.clip(2.5 * (heat[..., None] - 0.15), 0, 1)
-    blend = image[..., None] * (1 - opacity) + COLOURS(heat)[..., :3] * opacity
-    return Image.fromarray(np.round(blend * 255).astype(np.uint8))
+    """`image` is in 0..1."""
+    grey = Image.fromarray(np.round(image * 255).astype(np.uint8)).convert("RGBA")
+    return Image.alpha_composite(grey, heat_layer(placed(heat, box, image.shape))).convert("RGB")

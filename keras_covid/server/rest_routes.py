@@ -1,4 +1,4 @@
-"""TF Serving's REST routes, with health and Prometheus endpoints."""
+"""TF Serving's REST routes, and the application that joins them with ours."""
 
 import asyncio
 import json
@@ -7,16 +7,17 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-import prometheus_client as prometheus
 from aiohttp import web
 from google.protobuf.json_format import MessageToDict
 from grpc import StatusCode
 from tensorflow_serving.apis import model_pb2
 
 from keras_covid.runtimes.signatures import Arrays
+from keras_covid.server.monitoring import add_monitoring
 from keras_covid.server.rest_json import read_inputs, write_outputs
+from keras_covid.server.scan_routes import add_scan_routes
 from keras_covid.server.service import MAX_CALLS, Service
-from keras_covid.server.status import StatusError, invalid
+from keras_covid.server.status import HTTP_STATUS, StatusError, invalid
 from keras_covid.server.watcher import Loaded
 
 MAX_BODY_BYTES = 32 * 2**20
@@ -25,14 +26,6 @@ ROUTE = re.compile(
     r"(?P<method>GET|POST) /v1/models/(?P<name>[^/:]+)"
     r"(?:/versions/(?P<version>[0-9]{1,18})|/labels/(?P<label>\w+))?(?P<action>|/metadata|:\w+)"
 )
-HTTP_STATUS = {
-    StatusCode.INVALID_ARGUMENT: 400,
-    StatusCode.FAILED_PRECONDITION: 400,
-    StatusCode.NOT_FOUND: 404,
-    StatusCode.RESOURCE_EXHAUSTED: 429,
-    StatusCode.UNAVAILABLE: 503,
-    StatusCode.DEADLINE_EXCEEDED: 504,
-}
 _parsing = threading.Lock()  # parsed JSON takes up to 25 times the size of its text
 
 
@@ -48,19 +41,14 @@ def rest_application(service: Service) -> web.Application:
         except StatusError as error:
             return web.json_response({"error": str(error)}, status=HTTP_STATUS.get(error.code, 500))
 
-    async def health(request: web.Request) -> web.Response:
+    def health() -> dict[str, Any]:
         version, served = service.watcher.loaded
-        return web.json_response({"status": "ok", "version": version, "runtime": served.runtime})
-
-    async def metrics(request: web.Request) -> web.Response:
-        headers = {"Content-Type": prometheus.CONTENT_TYPE_LATEST}
-        return web.Response(body=prometheus.generate_latest(service.metrics), headers=headers)
+        return {"status": "ok", "version": version, "runtime": served.runtime}
 
     application = web.Application(client_max_size=MAX_BODY_BYTES)
+    add_scan_routes(application, service)
     application.router.add_route("*", "/v1/{rest:.*}", model)
-    application.router.add_get("/healthz", health)
-    for path in ("/metrics", "/monitoring/prometheus/metrics"):
-        application.router.add_get(path, metrics)
+    add_monitoring(application, health, service.metrics)
     return application
 
 

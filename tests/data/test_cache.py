@@ -170,6 +170,7 @@ def test_pixels_go_once_their_data_has_moved_or_they_are_long_unused(
     def folders():
         return set(storage.cache_root().glob("slices-*"))
 
+    (theirs := storage.cache_root() / "lungs-masks").mkdir()
     reading = load(decode, data, preprocess).store
     (first,), moved = folders(), data.rename(tmp_path / "moved")
     load(decode, moved, preprocess)
@@ -184,6 +185,7 @@ def test_pixels_go_once_their_data_has_moved_or_they_are_long_unused(
         os.utime(path, (0, 0))
     load(decode, moved, cache_preprocess(16))
     assert folders() == {third}
+    assert theirs.exists()
 
 
 def test_a_person_has_one_code_whoever_else_is_listed(data):

@@ -156,6 +156,10 @@ def test_ictcf_takes_its_labelled_folders_and_not_what_lies_beside_them(tmp_path
     (tmp_path / "metadata.csv").write_text("pid,slice indices,finding\nPatient 1,0:0,COVID-19")
     dataset = opened(tmp_path)
     assert (dataset.classes, len(dataset.items)) == (("nCT", "NiCT", "pCT"), 3)
+    write_png(tmp_path / inner / "CAP" / "a.png", VOLUME[0])
+    assert "CAP" in opened(tmp_path).classes
+    (tmp_path / "metadata.csv").write_text("path,label,patient\na.png,ill,1")
+    assert opened(tmp_path).layout == "manifest"
 
 
 def test_map_merges_classes(tmp_path):
@@ -330,7 +334,10 @@ def test_manifests_as_people_save_them(tmp_path, name):
         (b"a.png,x\n", "no header row"),
         (b"path,label,patient,site\na.png,x,1,A\nb.png,x,1,\n", "row 3: the site is empty"),
         (b"path,label,phase\na.png,x,train\nb.png,x,later\n", "row 3: the split 'later'"),
-        (b"path,label,fold_a,fold_b\na.png,x,train,test\n", "choose with --split-column"),
+        (
+            b"path,label,fold_a,fold_b\na.png,x,train,test\nb.png,x,test,train",
+            "choose with --split-column",
+        ),
     ],
 )
 def test_an_unclear_manifest_is_refused_with_the_cause(tmp_path, content, message):

@@ -62,7 +62,9 @@ def test_the_user_names_columns_and_is_told_which_were_read(tmp_path, capsys):
     }
 
 
-@pytest.mark.parametrize("name", ["p{slice}_x.png", "p{running}_x.png", "case{slice}_x.png"])
+@pytest.mark.parametrize(
+    "name", ["p{slice}_x.png", "p{running}_x.png", "case{slice}_x.png", "case{slice}/1.png"]
+)
 def test_patient_folders_win_over_numbers_in_file_names(tmp_path, name):
     folders = [folder for folder in ("Ann", "Bob", "Cat") for _ in range(2)]
     for n, folder in enumerate(folders):
@@ -141,3 +143,8 @@ def test_patient_folders_do_not_pass_for_classes(tmp_path, kind, capsys):
     (line,) = capsys.readouterr().err.splitlines()
     assert "12 folders look like patients" in line
     assert PLANTED_NAME not in line
+
+
+def test_a_column_of_quality_checks_is_no_split(tmp_path):
+    manifest(tmp_path, "path,label,qc", "a.png,x,valid", "b.png,x,valid", "c.png,y,invalid")
+    assert opened(tmp_path).rules()["split"] == "drawn"

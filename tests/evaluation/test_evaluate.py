@@ -216,11 +216,11 @@ def test_the_report_shows_the_lungs_and_nothing_that_is_burnt_in_around_them(
         return pixels
 
     pixels, _, lung = phantom_scan("normal", 0, 3, 128)
-    shown = mistakes.lungs_alone(Slice(marked(pixels[1]), True), open_finder())
+    shown = mistakes.shown(Slice(marked(pixels[1]), True), open_finder())
     assert not shown[30:34, 58:70].any()
     assert shown[lung[1]].all()
 
-    monkeypatch.setattr(mistakes, "lungs_alone", lambda one, _: np.zeros(one.pixels.shape))
+    monkeypatch.setattr(mistakes, "shown", lambda one, _: np.zeros(one.pixels.shape))
     real, found = job.worst_mistakes, []
     monkeypatch.setattr(job, "worst_mistakes", lambda *a: found.extend(real(*a)) or found)
     evaluate(tmp_path, small_run, "--stress-slices=0")

@@ -182,3 +182,23 @@ def test_a_bad_metaimage_gets_its_cause(tmp_path, sizes, data, reason):
     )
     with pytest.raises(UserError, match=reason):
         read_scans(tmp_path)
+
+
+def test_units_hold_for_a_whole_series(tmp_path):
+    odd = np.concatenate([VOLUME, np.zeros_like(VOLUME[:1]), np.full_like(VOLUME[:1], 40)])
+    odd[0, :8] = 1000
+    write_series(tmp_path, odd, signed=True)
+    for offset in (None, 1024):
+        assert_array_equal(only(tmp_path, hu_offset=offset).pixels, odd)
+
+
+@pytest.mark.parametrize("numbered", [True, False])
+def test_a_missing_position_reverses_nothing(tmp_path, numbered):
+    for index, image in enumerate(VOLUME):
+        data = dicom_slice(image, -index, InstanceNumber=5 - index)
+        if index == 5:
+            data.update({"ImagePositionPatient": None, "InstanceNumber": 0 if numbered else None})
+        save_dicom(data, tmp_path / str(index))
+    scans = read_scans(tmp_path)
+    assert_array_equal(scans[0].pixels, VOLUME if numbered else VOLUME[:5])
+    assert len(scans.left_out) == (not numbered)

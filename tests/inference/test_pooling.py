@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from keras_covid.imaging.scan import Scan
 from keras_covid.inference.pooling import pool, pool_scans
 from keras_covid.inference.records import scan_record
-from keras_covid.lungs.masks import Lungs
+from keras_covid.lungs.masks import LESION, LUNG, Lungs
 from keras_covid.runs.card import ScanRule, Thresholds
 
 RULE = ScanRule()
@@ -37,12 +37,24 @@ def test_each_scan_is_the_mean_of_its_own_least_healthy_tenth():
     assert pooled[:, 0] == pytest.approx([0.075, 0.7, (0.5 + healthy[22] / 2) / 1.5])
 
 
-def test_ictcfs_non_informative_slices_do_not_decide_a_scan():
+def record_of(classes, rows, flags):
     thresholds = Thresholds(min_confidence=0, sensitivity=1, by_class={})
-    card = SimpleNamespace(classes=("nCT", "NiCT", "pCT"), healthy=0, labels="slices")
+    card = SimpleNamespace(classes=classes, healthy=0, labels="slices")
     vars(card).update(scan_rule=ScanRule(), thresholds=thresholds)
-    rows = np.array([[0.05, 0.9, 0.05]] * 2 + [[0.9, 0.05, 0.05]] * 8)
-    scan = Scan("", np.zeros((10, 4, 4)), True, ("",) * 10)
-    lungs = Lungs(np.ones((10, 4, 4), "u1"), None)
-    record = scan_record(scan, lungs, rows, SimpleNamespace(card=card, runtime=""))
-    assert (record["label"], record["most_suspicious"][0]) == ("nCT", 2)
+    masks = np.pad(np.full((len(rows), 4, 4), flags, "u1"), 1)
+    scan, model = Scan("", masks, True, ("",) * len(masks)), SimpleNamespace(card=card, runtime="")
+    return scan_record(scan, Lungs(masks, None), np.array(rows), model)
+
+
+def test_ictcfs_non_informative_slices_do_not_decide_a_scan():
+    rows = [[0.05, 0.9, 0.05]] * 2 + [[0.9, 0.05, 0.05]] * 10
+    record = record_of(("nCT", "NiCT", "pCT"), rows, LUNG)
+    assert (record["label"], record["most_suspicious"][0]) == ("nCT", 3)
+
+
+def test_a_scan_with_opacities_is_never_ok_as_normal():
+    def status(healthy, flags):
+        return record_of((healthy, "covid"), [[0.9, 0.1]] * 12, flags)["status"]
+
+    assert (status("Normal", LUNG), status("Normal", LUNG | LESION)) == ("ok", "uncertain")
+    assert status("non_covid", LUNG | LESION) == "ok"

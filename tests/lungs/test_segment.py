@@ -142,7 +142,7 @@ print(main(sys.argv[1:]), "keras" in sys.modules or "tensorflow" in sys.modules)
     done = python("-c", script, "segment", scan, "--out", tmp_path / "out")
     assert (done.stdout.split()[-2:], done.stderr) == (["0", "False"], "")
     files = list((tmp_path / "out" / "scan-001").iterdir())
-    assert len(files) == 4
+    assert len(files) == 5
     assert [e.name for e in files if PLANTED_NAME.encode() in e.read_bytes()] == [
         "segmentation.dcm"
     ]
@@ -196,7 +196,7 @@ def test_a_nifti_without_orientation_is_never_ok(tmp_path, capsys):
     pixels = whole_chest()[0]
     for name, stored in {
         "guessed_right": pixels[:, ::-1],
-        "no_chest": pixels[:, ::-1].swapaxes(0, 1),
+        "no_chest": -900 - pixels,
     }.items():
         nibabel.save(nibabel.Nifti1Image(stored.T, None), tmp_path / f"{name}.nii")
     main(["segment", *map(str, sorted(tmp_path.iterdir())), "--out", f"{tmp_path}/out", "--json"])

@@ -25,6 +25,8 @@ from tests.helpers import (
     write_series,
 )
 
+pytestmark = pytest.mark.slow
+
 EVERY_STEP = {"checkpoint_minutes": 0}
 
 
@@ -111,8 +113,6 @@ def test_a_kill_in_the_middle_of_a_checkpoint_resumes_to_the_same_weights(
     script = """
 import os, signal, sys, numpy as np
 from keras_covid.cli import main
-
-pytestmark = pytest.mark.slow
 real, calls = np.savez, []
 def savez(path, *arrays, **named):
     real(path, *arrays, **named)

@@ -13,6 +13,8 @@ from keras_covid.runtimes.keras import load_stored_model
 from tests.helpers import tiny_config, train_tiny
 from tests.serving.servers import free_port
 
+pytestmark = pytest.mark.slow
+
 WORKER = """
 import os, signal, sys
 from keras_covid.backend import start_tensorflow
@@ -20,8 +22,6 @@ start_tensorflow()
 from keras_covid.cli import main
 from keras_covid.data.cache import SliceStore
 from keras_covid.training.trainer import Trainer
-
-pytestmark = pytest.mark.slow
 update, pixels, fatal = Trainer.update, SliceStore.pixels, int(sys.argv[1])
 def mortal(self, passes, rate, number, scale):
     if number == fatal:

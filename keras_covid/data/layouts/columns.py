@@ -49,8 +49,9 @@ def _split_by_values(table: Table, path: Path) -> dict[str, int]:
     found = {}
     for place, heading in table.unread().items():
         splits = tuple(SPLIT_NAMES.get(each.lower()) for each in table.column(place))
-        least = 0 if plain_name(heading) in MAYBE_SPLIT else len(splits) / 2
-        if sum(map(bool, splits)) > least:
+        named = [each for each in splits if each]
+        mostly = len(named) > len(splits) / 2 and len(set(named)) > 1
+        if mostly or (named and plain_name(heading) in MAYBE_SPLIT):
             found[splits] = place
     if len(found) > 1:
         first, second, *_ = (table.header[place] for place in found.values())

@@ -6,6 +6,7 @@ from pathlib import Path
 from keras_covid.data.config import DataConfig
 from keras_covid.data.dataset import UNINFORMATIVE, Dataset, Item
 from keras_covid.data.layouts.class_folders import read_classes, subfolders
+from keras_covid.data.layouts.columns import read_manifest
 from keras_covid.data.layouts.tables import read_table, tables_in
 from keras_covid.data.path_ids import FOLDER
 from keras_covid.errors import UserError
@@ -14,6 +15,7 @@ from keras_covid.imaging.reader import picture
 from keras_covid.imaging.scan import LeftOut
 
 SLICE_CLASSES = ("pct", "nct", UNINFORMATIVE)  # positive, negative, and neither
+BESIDE = re.compile(r"patient|preprocessed", re.IGNORECASE)
 COLUMNS = {
     "patient": ("pid", "patient", "patientid"),
     "slices": ("sliceindices",),
@@ -29,9 +31,10 @@ def _labelled_slices(path: Path, config: DataConfig) -> Dataset | None:
     """The patients' folders beside these, and Kaggle's preprocessed copy, are not read."""
     inner = (each for each in subfolders(path) if re.search("original|ictcf", each.name, re.I))
     for root in (path, *inner):
-        folders = [each for each in subfolders(root) if each.name.lower() in SLICE_CLASSES]
-        if len(folders) > 1:
-            return read_classes("iCTCF", {None: folders}, config)
+        folders = [each for each in subfolders(root) if not BESIDE.match(each.name)]
+        if len({each.name.lower() for each in folders} & set(SLICE_CLASSES)) > 1:
+            listed = any(read_manifest(table, config) for table in tables_in(path))
+            return None if listed else read_classes("iCTCF", {None: folders}, config)
     return None
 
 

@@ -88,7 +88,7 @@ def _readings(path: Path) -> Iterator[Iterator[Cells]]:
     if path.suffix.lower() == ".xlsx":
         yield from _sheets(path)
         return
-    lines = text_lines(path)
+    lines = [f"{line}\n" for line in text_lines(path)]  # a quoted cell keeps its line breaks
     for separator in ",;\t|":
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         yield ((reader.line_num, [cell.strip() for cell in cells]) for cells in reader)

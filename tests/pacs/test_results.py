@@ -7,7 +7,7 @@ import pydicom
 import pytest
 
 from keras_covid.cli import main
-from tests.helpers import PLANTED_NAME, volume, write_png, write_series
+from tests.helpers import PLANTED_NAME, report_values, volume, write_png, write_series
 
 
 def predict(model, out, capsys, *inputs):
@@ -40,7 +40,8 @@ def test_results_join_the_source_study_and_dcmtk_reads_them(small_export, tmp_pa
         assert "RESEARCH" in each.SeriesDescription
     heat = files["heat-map-1.dcm"]
     assert heat.pixel_array.shape == (*pixels.shape[1:], 3)
-    assert heat.SourceImageSequence[0].ReferencedSOPInstanceUID in sources
+    source = pydicom.dcmread(scan / f"IM{heat.InstanceNumber}")
+    assert heat.SourceImageSequence[0].ReferencedSOPInstanceUID == source.SOPInstanceUID
 
     text, complaints = dumped("dsrdump", Path(record["dicom_out"]) / "report.dcm")
     assert "E:" not in complaints
@@ -53,8 +54,10 @@ def test_results_join_the_source_study_and_dcmtk_reads_them(small_export, tmp_pa
 def test_sloppy_headers_are_copied_and_never_quoted(small_export, tmp_path, capsys, recwarn):
     sloppy = {"PatientSex": "U", "PatientBirthDate": "00000000", "StudyTime": "10:15:30"}
     write_series(tmp_path / "scan", volume(), **sloppy)
-    (record,) = predict(small_export, tmp_path / "out", capsys, tmp_path / "scan")
-    report = pydicom.dcmread(Path(record["dicom_out"]) / "report.dcm")
+    records = predict(small_export, tmp_path / "out", capsys, *[tmp_path / "scan"] * 2)
+    report, again = (pydicom.dcmread(Path(each["dicom_out"], "report.dcm")) for each in records)
+    (device,) = report_values(report)["Device Observer UID"]
+    assert report_values(again)["Device Observer UID"] == [device]
     assert (report.PatientName, report.PatientSex) == (PLANTED_NAME, "U")
     assert not any(PLANTED_NAME in str(each.message) for each in recwarn)
 
