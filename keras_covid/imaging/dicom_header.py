@@ -104,8 +104,9 @@ def _require_axial_ct(data: pydicom.Dataset) -> None:
         raise NotAScanError("a dose report or screen capture, not a slice")
     if data.get("SamplesPerPixel", 1) != 1:
         raise NotAScanError("a colour rendering, not a slice")
+    derivation = _derivation(data)
     for kind, pattern in PROJECTIONS.items():
-        if pattern.search(_derivation(data)):
+        if pattern.search(derivation):
             raise NotAScanError(f"a {kind}-intensity projection, not a slice")
     normal = np.abs(np.cross(*_cosines(data)))
     if normal[2] < MIN_AXIAL_COSINE:

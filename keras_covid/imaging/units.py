@@ -24,7 +24,9 @@ def with_units(
     if values.dtype.kind == "f" and low >= 0 and high <= 1:
         return np.round(values * 255).astype(np.uint8), False
     sample = values[:, ::2, ::2]
-    air, dense = _air(sample), np.mean(sample > DENSE) > 0.05
+    count = np.count_nonzero(sample > DENSE)
+    dense = count > 0.05 * sample.size
+    air = _air(sample, least_varied=count / 4 if dense else 0)
     if hu_offset and (air is None or dense or air - hu_offset > AIR_AND_LUNG[0]):
         return compact(values.astype(np.float32) - np.float32(hu_offset)), True
     if air is not None or hu_offset == 0:
@@ -39,15 +41,14 @@ def with_units(
     )
 
 
-def _air(sample: np.ndarray) -> float | None:
+def _air(sample: np.ndarray, least_varied: float) -> float | None:
     """The usual value of air and lung, if the pixels are Hounsfield units as they stand."""
     air = sample[(sample > AIR_AND_LUNG[0]) & (sample < AIR_AND_LUNG[1])]
     if air.size <= 0.01 * sample.size:
         return None
     # Padding is one value, and real air is noisy. A body of bone in such air has an offset.
-    usual, dense = np.median(air), np.count_nonzero(sample > DENSE)
-    padded = dense > 0.05 * sample.size and np.count_nonzero(air != usual) < dense / 4
-    return None if padded else float(usual)
+    usual = np.median(air)
+    return None if np.count_nonzero(air != usual) < least_varied else float(usual)
 
 
 def compact(hounsfield: np.ndarray) -> np.ndarray:

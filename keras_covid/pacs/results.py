@@ -87,11 +87,8 @@ def dicom_results(
 
 def _code(meaning: str) -> hd.sr.CodedConcept:
     meaning = meaning.replace("\\", "/")  # DICOM's separator of values
-    return hd.sr.CodedConcept(_digest(meaning).upper(), SCHEME, meaning[:64])
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
+    value = hashlib.sha256(meaning.encode()).hexdigest()[:12].upper()
+    return hd.sr.CodedConcept(value, SCHEME, meaning[:64])
 
 
 def _report(
@@ -134,7 +131,7 @@ def _classification(record: Record, card: ModelCard, name: str) -> Group:
     pairs = [*findings.items(), *(("Flagged", each) for each in record["flagged"])]
     group = Group(
         hd.sr.TrackingIdentifier(hd.UID(), "Classification of the scan"),
-        algorithm_id=hd.sr.AlgorithmIdentification(name, _digest(card.model_dump_json())),
+        algorithm_id=hd.sr.AlgorithmIdentification(name, card.digest[:12]),
         measurements=[
             hd.sr.Measurement(_code(f"Probability of {label}"), round(value, 6), codes.UCUM.NoUnits)
             for label, value in record["probabilities"].items()

@@ -116,10 +116,10 @@ class Listening(NamedTuple):
 
 
 @contextmanager
-def listening(model: str | Path, *options: str | Path, **popen: Any) -> Iterator[Listening]:
+def listening(model: str | Path, *options: str | Path) -> Iterator[Listening]:
     """`keras-covid listen` in a process of its own, on free ports unless `options` name some."""
     command = [sys.executable, "-m", "keras_covid.listen", model, "--port=0", "--http-port=0"]
-    with subprocess.Popen([*command, *options], stdout=subprocess.PIPE, text=True, **popen) as node:
+    with subprocess.Popen([*command, *options], stdout=subprocess.PIPE, text=True) as node:
         try:
             assert node.stdout
             if not (address := node.stdout.readline()):
