@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from PIL import Image
+from scipy import ndimage
 
 import keras_covid
 from keras_covid.cli import main
@@ -116,3 +117,27 @@ def test_model_labels_leave_out_the_trachea():
     examples.label_missing_lungs([examples.Series("", [example], False)], finder)
     assert (example.lung[trachea] == 0).all()
     assert (example.lung[right[1] | left[1]] == 1).all()
+
+
+def test_an_ill_slices_label_sheds_a_mask_that_has_spread_into_the_chest_wall():
+    pixels, right, left, opacity = (each[1] for each in whole_chest(3, 128, lesion=0.15))
+    lung = right | left
+    image = np.uint8(255 * windowed(pixels, True))
+    example = examples.Example(image, *np.full((2, *image.shape), UNKNOWN, np.int8), ill=True)
+    spread = Lungs(np.uint8(ndimage.binary_dilation(lung, iterations=7) + 2 * opacity)[None], None)
+    finder = SimpleNamespace(find=lambda scan: spread)
+    examples.label_missing_lungs([examples.Series("", [example], False)], finder)
+    assert (example.lung[lung] != 0).all()
+    assert (example.lung[~ndimage.binary_dilation(lung, iterations=2)] == 0).all()
+
+
+def test_the_shipped_finder_keeps_to_the_lungs_of_small_ill_slices(real_data):
+    """White soft tissue that is no lesion is no lung either."""
+    names = (real_data / "covidx_ct_128").rglob("NCP_*.png")
+    shares = []
+    for name in sorted(names)[::25]:
+        (scan,) = keras_covid.read_scans(name)
+        if isinstance(found := open_finder().screen(scan), tuple):
+            shares.append(np.mean(scan.pixels[found[1].lung & ~found[1].lesion] > 250))
+    assert len(shares) > 30
+    assert np.median(shares) < 0.1

@@ -19,6 +19,7 @@ from keras_covid.imaging.reader import find_scans
 from keras_covid.imaging.scan import NotAScanError, Scan, ScanSource
 from keras_covid.layers.window import windowed
 from keras_covid.lungs.finder import LungFinder, NoLungError
+from keras_covid.lungs.masks import Lungs
 
 UNKNOWN = -1
 STORED_SIDE = 256
@@ -111,28 +112,39 @@ def label_missing_lungs(series: Sequence[Series], finder: LungFinder) -> None:
         if all(each.given_lung for each in examples):
             continue
         try:
-            found = finder.find(scan).lung
+            lungs = finder.find(scan)
         except NoLungError:
-            found = np.zeros(scan.pixels.shape, bool)
+            lungs = Lungs(np.zeros(scan.pixels.shape, np.uint8), None)
         except NotAScanError:
             continue
-        # Or what it misses would be taught as no lung: thin recesses, and dense consolidation.
-        side = max(found.shape[1:])
+        # Or what it misses would be taught as no lung, such as thin recesses.
+        found, side = lungs.lung, max(scan.pixels.shape[1:])
         beside = ndimage.maximum_filter(found, (7, side // 12, side // 12)) & ~found
-        for example, mask, near in zip(examples, found, beside, strict=True):
+        for example, mask, lesion, near in zip(examples, found, lungs.lesion, beside, strict=True):
             if example.given_lung or (example.ill and not mask.any()):
                 continue
-            example.lung = mask.astype(np.int8)
             dark = example.image < 0.75 * np.percentile(example.image, 85)
-            example.lung[near & ndimage.binary_dilation(dark)] = UNKNOWN
             if example.ill:
-                example.lung[ndimage.maximum_filter(mask, side // 8) & ~mask] = UNKNOWN
+                example.lung = _air_and_lesions(mask, lesion, dark)
+            else:
+                example.lung = mask.astype(np.int8)
+                example.lung[near & ndimage.binary_dilation(dark)] = UNKNOWN
             example.lung[_airways(example, dark)] = 0
             example.lung[example.lesion == 1] = 1
 
 
 def is_within(name: str, folders: Collection[str]) -> bool:
     return any(Path(name).is_relative_to(folder) for folder in folders)
+
+
+def _air_and_lesions(lung: np.ndarray, lesion: np.ndarray, dark: np.ndarray) -> np.ndarray:
+    """An ill slice's lung label. Bare tissue is no lung, or each round would widen the mask."""
+    cell = max(1, round(max(lung.shape) / 64))
+    patches, count = ndimage.label(dark)
+    within = np.r_[False, ndimage.mean(lung, patches, np.arange(1, count + 1)) > 0.5][patches]
+    air = ndimage.binary_fill_holes(ndimage.binary_closing(lung & within, iterations=cell))
+    sure = air | lesion & ndimage.binary_dilation(air, iterations=2 * cell)
+    return np.select([sure, ndimage.binary_dilation(lesion)], [1, UNKNOWN], 0).astype(np.int8)
 
 
 def _airways(example: Example, dark: np.ndarray) -> np.ndarray:
