@@ -77,7 +77,7 @@ def beside_predict(model: str, archive: Archive, spool: str, folder: Path) -> No
     with listening(model, *options) as node, tempfile.TemporaryDirectory() as out:
         for _ in range(ROUNDS + 1):
             started = time.monotonic()
-            for result in predictor.results([folder], None, False):
+            for result in predictor.results([folder], None, False, slices=False):
                 write_dicom(result, Path(out))
             times["predict --dicom-out"].append(time.monotonic() - started)
             own, count = pydicom.uid.generate_uid(), len(archive.reports())

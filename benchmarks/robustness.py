@@ -1,8 +1,8 @@
 """How the runs of one recipe hold up in other windows, at another hospital, and on whole scans.
 
-    python -m benchmarks.robustness RUN... --outside FOLDER [--series FOLDER]
+    python -m benchmarks.robustness RUN... --outside FOLDER [--series FOLDER] [--window-slices N]
 
-The runs are seeds on one data set, and all of its test slices are scored in each window.
+The runs are seeds or folds on one data set, whose test list is scored.
 `--outside` has the class folders `covid` and `non_covid`. `--series` has a folder of DICOM scans
 from COVID-CT-MD for each class.
 """
@@ -16,16 +16,21 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 from tabulate import tabulate
 
+import keras_covid
 from benchmarks.lungs import P002_INFECTED
 from keras_covid.backend import start_tensorflow
 from keras_covid.data.config import DataConfig
-from keras_covid.evaluation.intervals import Interval
+from keras_covid.evaluation.intervals import Interval, Resampling
+from keras_covid.evaluation.metrics import Measures, measure
 from keras_covid.evaluation.repeats import over_seeds
 from keras_covid.evaluation.stress import WINDOWS
 from keras_covid.imaging.scan import Scan
 from keras_covid.runs.folders import trained_on
 
-SHOWN = ("balanced_accuracy", "auc", "confidence", "ece", "coverage", "answered_accuracy")
+SHOWN = (
+    *("balanced_accuracy", "auc", "ece", "unfamiliar"),
+    *("coverage", "answered_accuracy", "wrong_and_answered"),
+)
 
 
 def shown(interval: Interval) -> str:
@@ -37,23 +42,27 @@ def in_round_field(scan: Scan) -> Scan:
     return replace(scan, pixels=np.where(np.hypot(y[:, None], x) > 1, -1024, scan.pixels))
 
 
-def print_series(run: Path, folder: Path) -> None:
-    import keras_covid
-
-    model = keras_covid.load(run)
-    for whole in keras_covid.read_scans(folder):
-        record, rounded = model.predict(whole, in_round_field(whole))
-        scan, lung = Path(record["input"]), [each for each in record["slices"] if each["lung"]]
+def print_series(model: keras_covid.Model, scans: list[Scan]) -> None:
+    for whole in scans:
+        scan = Path(whole.name)
+        (record,) = model.predict(whole, slices=scan.name == "P002")
+        (rounded,) = model.predict(in_round_field(whole), slices=False)
         verdict = {name: round(value, 2) for name, value in record["probabilities"].items()}
-        print(run.name, f"{scan.parent.name}/{scan.name}", record["status"], verdict, flush=True)
+        print(f"  {scan.parent.name}/{scan.name}", verdict, record["status"], record.get("reason"))
         moved = max(
             abs(p - rounded["probabilities"][n]) for n, p in record["probabilities"].items()
         )
-        print(f"  a round field of view moves a probability by at most {moved:.2f}")
+        print(f"    in a round field of view: {rounded['label']}, moved by at most {moved:.2f}")
         if scan.name == "P002":
+            lung = [each for each in record["slices"] if each["lung"]]
             infected = [each["index"] + 1 in P002_INFECTED for each in lung]
             ill = [1 - each["probabilities"]["normal"] for each in lung]
-            print(f"  AUC for infected slices: {roc_auc_score(infected, ill):.2f} of {len(lung)}")
+            print(f"    AUC for infected slices: {roc_auc_score(infected, ill):.2f} of {len(lung)}")
+
+
+def of_the_ill(measures: Measures, healthy: int | None) -> Measures:
+    ill = measures.scored.of_rows(measures.scored.labels != healthy)
+    return measure(ill, Resampling(ill.patients, ill.labels))
 
 
 def main() -> None:
@@ -61,28 +70,35 @@ def main() -> None:
     parser.add_argument("runs", nargs="+", type=Path)
     parser.add_argument("--outside", required=True)
     parser.add_argument("--series", type=Path)
+    parser.add_argument("--window-slices", type=int, default=10_000, metavar="N")
     options = parser.parse_args()
     start_tensorflow()
     from keras_covid.evaluation.assessment import assess
     from keras_covid.evaluation.class_map import map_classes
     from keras_covid.evaluation.held_out import hold_out
+    from keras_covid.evaluation.scorers import Scorers
     from keras_covid.evaluation.slices import Slices
-    from keras_covid.runtimes.opening import open_classifier
 
-    sources = (trained_on(options.runs[0]), DataConfig(path=options.outside))
+    sources = (
+        DataConfig(path=each) for each in (trained_on(options.runs[0]).path, options.outside)
+    )
     own, outside = (Slices.of(hold_out(data, options.runs)) for data in sources)
-    found = defaultdict(list)
+    scans, found = (
+        keras_covid.read_scans(options.series) if options.series else [],
+        defaultdict(list),
+    )
     for run in options.runs:
-        classifier = open_classifier(run)
-        for slices, count in ((own, len(own.items)), (outside, 0)):
-            classes = map_classes(slices.held.corpus.classes, classifier.card.classes, {})
-            result = assess(classifier, slices, classes, WINDOWS, count)
-            for name, measures in (result.stress or {"outside": result.levels["slice"]}).items():
-                found[name].append(measures)
-                scores = [round(float(measures.overall[key].values[0]), 3) for key in SHOWN]
-                print(run.name, name, dict(zip(SHOWN, scores, strict=True)), flush=True)
-        if options.series:
-            print_series(run, options.series)
+        model, parts = keras_covid.load(run), dict[str, Measures]()
+        for name, slices, count in (("test", own, options.window_slices), ("outside", outside, 0)):
+            classes = map_classes(slices.held.corpus.classes, model.card.classes, {})
+            result = assess(Scorers(slices, model.classifier), classes, WINDOWS, count)
+            parts |= {name: result.levels["slice"]} | result.stress
+        parts["test, ill slices"] = of_the_ill(parts["test"], model.card.healthy)
+        for name, measures in parts.items():
+            found[name].append(measures)
+            scores = [round(float(measures.overall[key].values[0]), 3) for key in SHOWN]
+            print(run.name, name, dict(zip(SHOWN, scores, strict=True)), flush=True)
+        print_series(model, scans)
     rows = []
     for name, seeds in found.items():
         mean = over_seeds([each.scored for each in seeds])

@@ -6,6 +6,7 @@ import os
 import platform
 import sys
 import tempfile
+from typing import Any
 
 
 def start_tensorflow(training: bool = False) -> None:
@@ -34,6 +35,12 @@ def start_tensorflow(training: bool = False) -> None:
             os.close(stderr)
     for name in ("tensorflow", "absl"):
         logging.getLogger(name).setLevel(logging.ERROR)
+
+
+def at_least_two(batch: Any) -> Any:
+    """A NumPy batch, with its one image twice where oneDNN was turned on and would crawl on it."""
+    forced = os.environ.get("TF_ENABLE_ONEDNN_OPTS") == "1"
+    return batch.repeat(2, axis=0) if forced and len(batch) == 1 else batch
 
 
 def _keep_freed_memory() -> None:

@@ -8,11 +8,14 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from keras_covid import __version__
 from keras_covid.errors import ExportError, RefusedError, TrainingError, UserError
 
 COMMANDS = {
     "audit": "check a data set for leaks and shortcuts",
     "train": "train a network, or resume its training",
+    "crossval": "cross-validate a network, and make an ensemble of its folds",
+    "calibrate": "refit a model's temperature, thresholds and familiarity on local patients",
     "train-finder": "train a lung finder on your own masks",
     "tune": "search for a network's best options",
     "experiment": "compare variants of a network over seeds or folds",
@@ -46,6 +49,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         prog="keras-covid",
         description="Chest-CT classifiers in Keras. Research software, not a medical device.",
     )
+    parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, purpose in COMMANDS.items():
         module = importlib.import_module(f"keras_covid.{name.replace('-', '_')}")

@@ -8,7 +8,8 @@ MODEL_HELP = "a run, an export, or grpc://HOST:PORT/NAME"
 LOOPBACK = ("127.0.0.1", "::1", "localhost")
 READING = ("hu_offset", "stack", "finder")
 COLUMNS = ("path", "label", "patient", "site", "split")
-LABELLING = (*(f"{name}_column" for name in COLUMNS), "patient_from")
+LABELLING = (*(f"{name}_column" for name in COLUMNS), "patient_from", "labels")
+DATA = ("path", "skip_unreadable", "keep_refused", "map", *READING, *LABELLING)
 MERGE_HELP = "rename or merge classes, as in CT-1=covid CT-2=covid"
 
 
@@ -31,9 +32,10 @@ def add_reading_options(parser: argparse.ArgumentParser, pictures: bool = True) 
 
 def add_labelling_options(parser: argparse.ArgumentParser, map_help: str = MERGE_HELP) -> None:
     add = parser.add_argument_group("where labels, patients and splits come from").add_argument
+    add("--labels", metavar="TABLE", help="a spreadsheet with a row for each patient, joined on ID")
     for name in COLUMNS:
         off = "" if name in ("path", "label") else ", or none"
-        add(f"--{name}-column", metavar="HEADING", help=f"a manifest's column of {name}s{off}")
+        add(f"--{name}-column", metavar="HEADING", help=f"a table's column of {name}s{off}")
     add(
         "--patient-from",
         choices=("folder", "name", "dicom"),
@@ -48,6 +50,17 @@ def add_data_options(parser: argparse.ArgumentParser, map_help: str = MERGE_HELP
     parser.add_argument("--skip-unreadable", **switch, help="go on without such files")
     parser.add_argument("--keep-refused", **switch, help="use files that predict would refuse")
     add_reading_options(parser)
+
+
+def add_report_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--by", metavar="COLUMN,COLUMN", help="give subgroups by these columns or DICOM tags")
+    add(
+        "--stress-slices",
+        type=int,
+        metavar="N",
+        help="for the stress checks; default 300, 0 is off",
+    )
 
 
 def add_server_options(parser: argparse.ArgumentParser) -> None:
@@ -81,7 +94,15 @@ def add_training_options(
     add(config, type=Path, metavar="F.toml", help="a config file; the command line's options win")
     add("--weights", metavar="imagenet|none|PATH", help="the CNN's first weights")
     add("--teacher", metavar="RUN", help="distil this run into a small, fast network, on its data")
-    add("--cnn", help="another CNN branch, such as vgg16 or resnet18")
+    add("--from", dest="parent", metavar="MODEL", help="fine-tune this finished run")
+    add(
+        "--unrelated-ids",
+        action="store_true",
+        default=None,
+        help="IDs shared with that run's patients are other people's",
+    )
+    add("--cnn", help="another CNN branch, such as resnet18, or for FCF-Net any Keras backbone")
+    add("--transformer", choices=("dinov2",), help="a pretrained Transformer branch")
     add("--image-size", type=int, metavar="N", help="default: the paper's")
     add("--epochs", type=int, metavar="N", help="default: by the recipe and the amount of data")
     add("--batch-size", type=int, metavar="N", help="slices in an update, over all devices")

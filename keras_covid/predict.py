@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("keras_covid.predict")
 Record = dict[str, Any]
+YES_OR_NO = {True: "yes", False: "no", None: None}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -67,13 +68,14 @@ def run(options: argparse.Namespace) -> int:
         return record
 
     # Not a loop, whose variable would hold one scan's pixels while the next two are read.
-    found = map(finished, predictor.results(options.inputs, options.hu_offset, bool(options.stack)))
+    reading = options.inputs, options.hu_offset, bool(options.stack)
+    found = map(finished, predictor.results(*reading, slices=options.json or options.slices))
     records = progress_bar(found, unit=" scans", delay=10, disable=None)
     if options.json:
         for record in records:
             print(json.dumps(record), flush=True)
     else:
-        header = ["input", "slice", "status", "label", *card.classes, "note"]
+        header = ["input", "slice", "status", "label", *card.classes, "note", "flagged", "familiar"]
         rows = _rows(records, card.classes, options.slices)
         if options.csv:
             write_csv(sys.stdout, [header])
@@ -84,6 +86,8 @@ def run(options: argparse.Namespace) -> int:
                 [f"{c:.3f}" if i in numbers and c is not None else c for i, c in enumerate(row)]
                 for row in rows
             ]
+            # The long note goes last. In CSV it keeps its place, and new columns follow it.
+            header, *table = ([*row[:-3], *row[-2:], row[-3]] for row in (header, *table))
             print(tabulate(table, header, disable_numparse=True))
     return 2 if "error" in statuses else 0
 
@@ -104,20 +108,15 @@ def _rows(
 ) -> Iterator[list[Any]]:
     for record in records:
         if "label" not in record:
-            yield [
-                record["input"],
-                None,
-                record["status"],
-                None,
-                *[None] * len(classes),
-                record["reason"],
-            ]
+            blank = [None] * (1 + len(classes))
+            yield [record["input"], None, record["status"], *blank, record["reason"], None, None]
             continue
-        yield [record["input"], None, record["status"], *_verdict(record, classes), _note(record)]
+        more = _note(record), " ".join(record["flagged"]), YES_OR_NO[record["familiar"]]
+        yield [record["input"], None, record["status"], *_verdict(record, classes), *more]
         if with_slices and len(record["slices"]) > 1:
             for each in record["slices"]:
                 if each["lung"]:
-                    yield [each["file"], each["index"], None, *_verdict(each, classes), None]
+                    yield [each["file"], each["index"], None, *_verdict(each, classes), *[None] * 3]
 
 
 def _verdict(result: Record, classes: Sequence[str]) -> list[Any]:

@@ -1,7 +1,8 @@
 """Work on several cores."""
 
+import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar
@@ -24,3 +25,14 @@ def ahead(items: Iterator[Item], depth: int) -> Iterator[Item]:
         while (item := coming.popleft().result()) is not None:
             coming.append(pool.submit(next, items, None))
             yield item
+
+
+def once(make: Callable[[], Item]) -> Callable[[], Item]:
+    """Makes its value at the first call, also if several threads call at once."""
+    lock, remembered = threading.Lock(), cache(make)
+
+    def get() -> Item:
+        with lock:
+            return remembered()
+
+    return get

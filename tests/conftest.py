@@ -61,7 +61,7 @@ def phantoms(tmp_path_factory):
 def run(phantoms, tmp_path_factory):
     """A finished run of a small FCF-Net that has learnt the phantoms."""
     out = tmp_path_factory.mktemp("runs") / "fcf"
-    model = {"name": "fcf_res", "cnn": "resnet18", "width": 32, "image_size": 64}
+    model = {"name": "fcf_res", "cnn": "resnet18", "width": 32, "image_size": 64, "lungs": True}
     training = {"epochs": 12, "learning_rate": 1e-3, "batch_size": 16, "keep": "best"}
     train_tiny(tiny_config(phantoms, model=model, training=training, augment={"window": 0.2}), out)
     return out

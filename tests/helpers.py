@@ -16,7 +16,7 @@ from keras_covid.training.config import RunConfig
 from keras_covid.training.job import train
 
 PLANTED_NAME = "Quirinal_Zzyzx"
-TINY_MODEL = {"name": "transformer", "image_size": 32, "width": 16, "num_layers": 1}
+TINY_MODEL = {"name": "transformer", "image_size": 32, "width": 16, "num_layers": 1, "lungs": False}
 UPRIGHT = (1, 0, 0, 0, 1, 0)
 
 

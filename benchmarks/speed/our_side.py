@@ -1,7 +1,7 @@
 """Our entries, through the paths that users take."""
 
 import atexit
-import json
+import csv
 import subprocess
 import sys
 import tempfile
@@ -37,7 +37,7 @@ def predict(export: str) -> Entry:
 
 
 def train(name: str, batch: str) -> Entry:
-    """The default recipe, but from scratch, so that no stage is frozen."""
+    """The default recipe, but with no frozen stage or lesion map, as PyTorch's network has none."""
     start_tensorflow(training=True)
     import tensorflow as tf
 
@@ -45,7 +45,7 @@ def train(name: str, batch: str) -> Entry:
     from keras_covid.training.job import new_network
     from keras_covid.training.trainer import Trainer
 
-    model = {"name": name, "weights": "none", "num_classes": 3}
+    model = {"name": name, "weights": "none", "num_classes": 3, "lungs": False}
     config = RunConfig.resolve({"data": {"path": "phantom"}, "model": model})
     network = new_network(config)
     trainer = Trainer(network, config, tf.distribute.get_strategy())
@@ -63,15 +63,18 @@ def train(name: str, batch: str) -> Entry:
 def scan(export: str, folder: str) -> Entry:
     predictor = keras_covid.load(export)
     return Entry(
-        lambda: _one_result(predictor.predict(folder)), {"setting": predictor.classifier.runtime}
+        lambda: _one_result(predictor.predict(folder, slices=False)),
+        {"setting": predictor.classifier.runtime},
     )
 
 
 def command(export: str, folder: str) -> Entry:
-    line = [sys.executable, "-m", "keras_covid.predict", export, folder, "--json"]
+    line = [sys.executable, "-m", "keras_covid.predict", export, folder, "--csv"]
 
     def work() -> int:
-        return _one_result(list(map(json.loads, subprocess.check_output(line).splitlines())))
+        return _one_result(
+            list(csv.DictReader(subprocess.check_output(line, text=True).splitlines()))
+        )
 
     return Entry(work, {"setting": "`predict`"})
 
@@ -96,7 +99,7 @@ def segment(folder: str) -> Entry:
 
 
 def _one_result(records: list[dict]) -> int:
-    if len(records) != 1 or "label" not in records[0]:
+    if len(records) != 1 or not records[0].get("label"):
         raise SystemExit("--series must hold one scan of a chest")
     return 1
 

@@ -15,7 +15,10 @@ Draw = Callable[[Shape], Tensor]
 
 
 def augment(images: Tensor, config: AugmentConfig, draw: Draw) -> Tensor:
-    """Changes each of (batch, size, size, 1) images in 0..1 in its own way."""
+    """Changes each of (batch, size, size, channels) images in 0..1 in its own way.
+
+    A second channel is a lesion map, which only moves along with the first.
+    """
     each = (images.shape[0], 1, 1, 1)
     if config.angles or config.rotation:
         images = _rotate(images, config, draw)
@@ -23,6 +26,7 @@ def augment(images: Tensor, config: AugmentConfig, draw: Draw) -> Tensor:
         images = _crop(images, config.zoom, draw)
     if config.flip:
         images = ops.where(draw(each) < 0, ops.flip(images, axis=2), images)
+    images, lesions = images[..., :1], images[..., 1:]
     if config.sharpness:  # scanners' reconstruction kernels
         detail = images - ops.average_pool(images, 3, 1, "same", "channels_last")
         images = images + config.sharpness * draw(each) * detail
@@ -34,7 +38,7 @@ def augment(images: Tensor, config: AugmentConfig, draw: Draw) -> Tensor:
         white = 1 + strength * (0.375 * draw(each) - 0.175)
         gamma = ops.exp(strength * 0.5 * draw(each))
         images = ops.power(ops.clip((images - black) / (white - black), 0, 1), gamma)
-    return ops.clip(images, 0, 1)
+    return ops.clip(ops.concatenate([images, lesions], axis=-1), 0, 1)
 
 
 def splice(images: Tensor, partners: Tensor, share: float, draw: Draw) -> Tensor:
@@ -49,7 +53,8 @@ def _crop(images: Tensor, zoom: float, draw: Draw) -> Tensor:
     cut = zoom * (draw((count, 1)) + 1) / 2 * (1 + 0.3 * draw((count, 2))) / 1.3
     start = cut * (draw((count, 2)) + 1) / 2
     boxes = ops.concatenate([start, start + 1 - cut], axis=1)
-    return resample(images[..., 0], size, boxes, cubic=True)[..., None]
+    channels = ops.unstack(images, axis=-1)
+    return ops.stack([resample(each, size, boxes, cubic=True) for each in channels], axis=-1)
 
 
 def _rotate(images: Tensor, config: AugmentConfig, draw: Draw) -> Tensor:

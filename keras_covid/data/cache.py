@@ -8,9 +8,11 @@ import hashlib
 import json
 import os
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple, dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -26,12 +28,15 @@ from keras_covid.imaging.files import ITK_SUFFIXES
 from keras_covid.imaging.scan import LeftOut, NotAScanError
 from keras_covid.layers.window import windowed, windowed_chunks
 from keras_covid.lungs.finder import open_finder
+from keras_covid.lungs.findings import APPEARANCE, Findings
 from keras_covid.progress import progress_bar
 from keras_covid.threads import cores
 
-VERSION = 4  # raise it with any change to what a record holds, preprocessing included
+VERSION = 5  # raise it with any change to what a record holds, preprocessing included
 SHARD_ITEMS = 256  # on average
 MAX_WORKERS = 8
+LONE_BATCH = 16
+Waiting = dict[tuple[int, ...], list[tuple[np.ndarray, np.ndarray]]]  # by shape: records, image
 STATISTICS = (
     "mean",
     "spread",
@@ -48,6 +53,9 @@ SUMMARY = [
     ("statistics", "<f4", len(STATISTICS)),
     ("shape", "<i4", 2),
     ("counted", "?"),  # a lone slice always is, and a scan's if it shows lung
+    ("lung", "<i4"),
+    ("lesion", "<i4"),
+    ("appearance", "<f4", len(APPEARANCE)),  # its item's
 ]
 
 
@@ -55,8 +63,8 @@ SUMMARY = [
 class Preprocess:
     """The model's own preprocessing, on arrays of (slices, rows, columns)."""
 
-    size: int
-    crop: Callable[[np.ndarray], np.ndarray]  # windowed slices to the network's size x size input
+    shape: tuple[int, int, int]  # of the network's input
+    crop: Callable[[np.ndarray], np.ndarray]  # from windowed slices to that
 
 
 @dataclass(frozen=True)
@@ -89,6 +97,15 @@ class SliceStore:
     def item_of_slice(self) -> np.ndarray:
         return np.repeat(np.arange(len(self.items)), np.diff(self.starts))
 
+    def findings(self, item: int) -> Findings:
+        own = slice(self.starts[item], self.starts[item + 1])
+        return Findings(self.found.lung[own], self.found.lesion[own], self.found.appearance[own][0])
+
+    @cached_property
+    def found(self) -> Findings:
+        """With a row for each slice."""
+        return Findings(*map(self.column, Findings._fields))
+
     def column(self, name: str) -> np.ndarray:
         """One small field of every slice's record."""
         shape, dtype = self._record[name].shape, self._record[name].base
@@ -99,14 +116,14 @@ class SliceStore:
         return column
 
     def pixels(self, slices: np.ndarray) -> np.ndarray:
-        """(slices, size, size, 1), 8-bit."""
+        """(slices, size, size, channels), 8-bit."""
         shards = np.searchsorted(self._firsts, slices, side="right") - 1
         offsets = (slices - self._firsts[shards]) * self._record.itemsize
         records = [
             np.fromfile(self._paths[shard], self._record, count=1, offset=offset)
             for shard, offset in zip(shards, offsets, strict=True)
         ]
-        return np.concatenate([record["pixels"] for record in records])[..., None]
+        return np.concatenate([record["pixels"] for record in records])
 
 
 def build_store(
@@ -136,12 +153,12 @@ class _Builder:
     ) -> None:
         self.hu_offset, self.preprocess = hu_offset, preprocess
         self.finder, self.keep_refused = open_finder(config.finder), bool(config.keep_refused)
-        size = preprocess.size if preprocess else 0
-        self.record = np.dtype([*SUMMARY, ("pixels", "u1", (size, size))])
+        shape = preprocess.shape if preprocess else (0,)
+        self.record = np.dtype([*SUMMARY, ("pixels", "u1", shape)])
         source = [VERSION, config.whole_path, config.stack, hu_offset, self.finder.digest]
         data = str(storage.cache_root()) if config.path == PHANTOM else config.whole_path
         self.verdicts = CacheFolder(f"lungs-{_hash(source)}", data)
-        self.folder = CacheFolder(f"slices-{_hash([*source, size, self.keep_refused])}", data)
+        self.folder = CacheFolder(f"slices-{_hash([*source, shape, self.keep_refused])}", data)
 
     def shard(self, items: list[Item]) -> Shard:
         key = _hash(
@@ -157,29 +174,46 @@ class _Builder:
             storage.atomic(path) as partial,
             partial.open("wb") as stream,
         ):
-            for number, item in enumerate(items):
-                try:
-                    records = self._records(item, verdicts, str(number))
-                except UserError as error:
-                    left_out.append(LeftOut.because(item.source.name, error))
-                    records = np.zeros(0, self.record)
-                stream.write(records.tobytes())
-                digest.update(records["fingerprint"].tobytes() + records["statistics"].tobytes())
-                counts.append(len(records))
+            for first in range(0, len(items), LONE_BATCH):
+                lone: Waiting = defaultdict(list)
+                batch = []
+                for number, item in enumerate(items[first : first + LONE_BATCH], start=first):
+                    try:
+                        batch.append(self._records(item, verdicts, str(number), lone))
+                    except UserError as error:
+                        left_out.append(LeftOut.because(item.source.name, error))
+                        batch.append(np.zeros(0, self.record))
+                for alike in lone.values():
+                    owners, images = zip(*alike, strict=True)
+                    for records, crop in zip(
+                        owners, self._crops(np.concatenate(images)), strict=True
+                    ):
+                        records["pixels"] = crop
+                for records in batch:
+                    stream.write(records.tobytes())
+                    digest.update(
+                        records["fingerprint"].tobytes() + records["statistics"].tobytes()
+                    )
+                    counts.append(len(records))
         if not any(each.damaged for each in left_out):  # those are tried again next time
             facts = {"counts": counts, "digest": digest.hexdigest()}
             storage.write_text(index, json.dumps(facts | {"left_out": [*map(astuple, left_out)]}))
         return Shard(path, counts, left_out, digest.hexdigest())
 
-    def _records(self, item: Item, verdicts: dict[str, screening.Verdict], key: str) -> np.ndarray:
+    def _records(
+        self, item: Item, verdicts: dict[str, screening.Verdict], key: str, lone: Waiting
+    ) -> np.ndarray:
+        """A small lone slice is left in `lone`, to be cropped with others of its size."""
         whole = item.source.read(self.hu_offset)
         scan = item.inside_box(whole)
         if key not in verdicts:
-            verdicts[key] = screening.verdict(self.finder, scan)
+            verdicts[key] = screening.verdict(self.finder, scan, whole.pixels.shape[1:])
         if isinstance(verdict := verdicts[key], str) and not self.keep_refused:
             raise NotAScanError(verdict)
         records = np.zeros(len(scan.pixels), self.record)
-        records["counted"][slice(None) if isinstance(verdict, str) else verdict] = True
+        if not isinstance(verdict, str):
+            records["lung"], records["lesion"], records["appearance"] = verdict
+        records["counted"] = (records["lung"] > 0) | (not records["lung"].any())
         records["shape"] = whole.pixels.shape[1:]
         if item.box:
             unboxed = (windowed(each, scan.hounsfield) for each in whole.pixels)
@@ -189,9 +223,15 @@ class _Builder:
             chunk["fingerprint"] = [fingerprints.fingerprint(image) for image in images]
             chunk["saturated"] = [fingerprints.saturated(image) for image in images]
             chunk["statistics"] = [_statistics(image) for image in images]
-            if self.preprocess:
-                chunk["pixels"] = np.round(self.preprocess.crop(images) * 255)
+            if self.preprocess and len(records) == 1 and images.size <= 512 * 512:
+                lone[images.shape].append((records, images))
+            elif self.preprocess:
+                chunk["pixels"] = self._crops(images)
         return records
+
+    def _crops(self, images: np.ndarray) -> np.ndarray:
+        assert self.preprocess
+        return np.round(self.preprocess.crop(images) * 255)
 
 
 def _hash(value: object) -> str:

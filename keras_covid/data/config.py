@@ -20,7 +20,9 @@ class DataConfig(Settings):
     val_fraction: Annotated[float, Field(gt=0, lt=1)] = 0.1
     test_fraction: Annotated[float, Field(ge=0, lt=1)] = 0.1
     fold: Annotated[int, Field(ge=1)] | None = None
-    folds: Annotated[int, Field(ge=3)] = 5
+    folds: Annotated[int, Field(ge=2)] = 5
+    cross_validated: bool | None = None  # `fold` is the test set, whatever the data's lists say
+    group_by: str | None = None  # a column whose values are the folds
     split_seed: Annotated[int, Field(ge=0)] = 0
     hu_offset: float | None = None
     stack: bool = False
@@ -28,6 +30,7 @@ class DataConfig(Settings):
     skip_unreadable: bool = False
     keep_refused: bool | None = None  # use what `predict` would refuse
     finder: str | None = None  # None: the shipped lung finder
+    labels: str | None = None  # a table that is joined on patient ID
     path_column: str | None = None  # None: by its heading
     label_column: str | None = None
     patient_column: str | None = None
@@ -47,6 +50,10 @@ class DataConfig(Settings):
     def _splits_fit(self) -> Self:
         if self.val_fraction + self.test_fraction >= 1:
             raise ValueError("val_fraction and test_fraction leave nothing to train on")
+        if self.folds < 3 and not self.cross_validated:
+            raise ValueError("folds must be 3 or more: one each to test, validate and train on")
+        if self.group_by and not self.cross_validated:
+            raise ValueError("group_by is for `crossval`")
         if self.fold and self.fold > self.folds:
             raise ValueError(f"fold = {self.fold}, but there are {self.folds} folds")
         return self

@@ -1,6 +1,7 @@
 """A labelled data set, before any pixel is read."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -37,6 +38,13 @@ class Item:
     ties: tuple[str, ...] = ()  # items that share one stay in one split, whatever their IDs
     typed_id: str = ""  # `patient` as the user spelt it, if that differs
     patient_rule: str = FILE_NAME  # what gave `patient`
+    columns: Mapping[str, str] | None = None  # a table's other cells, by heading
+
+    @property
+    def facts(self) -> dict[str, str]:
+        """Its columns, and what its DICOM header says where they do not."""
+        own, tags = dict(self.columns or {}), self.source.acquisition.facts()
+        return own | {name: value for name, value in tags.items() if name not in own}
 
     @property
     def shown_id(self) -> str:
@@ -67,7 +75,8 @@ class Dataset:
         """Makes `COVID` and `covid` one class, spelt as it first comes, and orders the classes."""
         spellings: dict[str, str] = {}
         for item in self.items:
-            item.label = spellings.setdefault(item.label.casefold(), item.label)
+            key = unicodedata.normalize("NFC", item.label).casefold()
+            item.label = spellings.setdefault(key, item.label)
         known = [spellings[name] for name in COVIDX_CLASSES if name in spellings]
         by_name = sorted(spellings.values(), key=natural_order)
         self.classes = tuple(known if len(known) == len(spellings) else by_name)
@@ -104,6 +113,11 @@ def _tally(rules: Counter[str]) -> str:
 def plain_name(name: str) -> str:
     """What is left of a class's name however it is typed."""
     return re.sub(r"[\W_]", "", name.casefold())
+
+
+def class_key(name: str) -> str:
+    """Equal for the names that two data sets give one class."""
+    return plain_name(name).replace("covid19", "covid")
 
 
 def healthy_class(classes: Iterable[str], chosen: str | None) -> str | None:

@@ -4,16 +4,17 @@ import hashlib
 import logging
 import os
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from keras_covid.data.cache import Preprocess, SliceStore, build_store
+from keras_covid.data.columns import column_named, one_spelling
 from keras_covid.data.config import DataConfig
 from keras_covid.data.dataset import SPLITS, Dataset, Item, healthy_class
 from keras_covid.data.people import People, find_people
-from keras_covid.data.split import DROPPED, TRAIN, UNSET, VAL, split_people
+from keras_covid.data.split import DROPPED, TEST, TRAIN, UNSET, VAL, split_people
 from keras_covid.errors import UserError
 from keras_covid.imaging.scan import LeftOut
 
@@ -36,6 +37,23 @@ class Corpus:
     def labels_scans(self) -> bool:
         return bool(self.store.starts[-1] > len(self.labels))
 
+    def column(self, name: str, option: str) -> list[str]:
+        """Each item's value in a table's column or a DICOM tag; empty where it has none."""
+        known = dict.fromkeys(key for item in self.store.items for key in item.facts)
+        headings = dict.fromkeys(key for item in self.store.items for key in item.columns or ())
+        if (key := column_named(name, headings) or column_named(name, known)) is None:
+            raise UserError(f"{option} {name}: the data has only {', '.join(known) or 'labels'}")
+        return one_spelling([item.facts.get(key, "") for item in self.store.items])
+
+    def folds(self, config: DataConfig) -> np.ndarray | None:
+        """Each item's fold, from 1, if a column decides that."""
+        if not config.group_by:
+            return None
+        values, listed = np.array(self.column(config.group_by, "--group-by")), self.given == TEST
+        if blank := np.count_nonzero(values[~listed] == ""):
+            raise UserError(f"--group-by {config.group_by}: {blank} items have no value there")
+        return np.searchsorted(np.unique(values[~listed]), values) + 1
+
     def person_codes(self) -> np.ndarray:
         """A number for each item's person that, unlike a group's, holds in other folds too."""
         names: dict[int, str] = {}
@@ -52,8 +70,8 @@ class SplitCorpus:
     splits: np.ndarray
     healthy: int | None  # the class without disease
 
-    def items_in(self, split: int) -> np.ndarray:
-        return np.flatnonzero(self.splits == split)
+    def items_in(self, *splits: int) -> np.ndarray:
+        return np.flatnonzero(np.isin(self.splits, splits))
 
     def digest(self) -> str:
         """Changes with the pixels, labels or split, but not when the files are moved."""
@@ -87,8 +105,16 @@ def log_rules(dataset: Dataset) -> None:
     log.info(" ".join(f"{name.capitalize()}: {rule}." for name, rule in dataset.rules().items()))
 
 
-def prepare(dataset: Dataset, config: DataConfig, preprocess: Preprocess) -> SplitCorpus:
-    """Decodes and splits a data set for training. The log gets counts, never names."""
+def prepare(
+    dataset: Dataset,
+    config: DataConfig,
+    preprocess: Preprocess | None,
+    seen: Callable[[Corpus, tuple[int, ...]], np.ndarray] | None = None,
+) -> SplitCorpus:
+    """Decodes and splits a data set for training. The log gets counts, never names.
+
+    `seen` tells which items the first weights have met in some splits.
+    """
     if len(dataset.classes) < 2 and not dataset.left_out:
         found = ", ".join(dataset.classes) or "none"
         raise UserError(f"{config.path}: training needs two classes or more, but found {found}")
@@ -97,20 +123,28 @@ def prepare(dataset: Dataset, config: DataConfig, preprocess: Preprocess) -> Spl
     corpus = decode(dataset, config, preprocess)
     require_readable(corpus, config)
     if corpus.left_out:
-        log.warning("Left out %d files or series; left_out.csv says why", len(corpus.left_out))
-    splits = split_people(corpus.labels, corpus.people.groups, corpus.given, config)
-    if dropped := np.count_nonzero(splits == DROPPED):
+        log.warning(
+            "Left out %d files, series or rows; left_out.csv says why", len(corpus.left_out)
+        )
+    splits = split_people(
+        corpus.labels, corpus.people.groups, corpus.given, config, corpus.folds(config)
+    )
+    dropped = np.count_nonzero((splits == DROPPED) & (corpus.given != TEST))
+    if dropped and not config.group_by:
         log.warning(
             "The given splits share patients. Each stays in test, or else validation, "
             "so %d items are dropped; split.csv marks them",
             dropped,
         )
+    if seen:
+        splits = _without_seen(corpus, splits, seen)
     if not corpus.people.patient_level:
         log.warning(
             "Patient IDs are missing. Near-identical slices are kept together, but one patient "
             "may still be in two splits: no score of this run is patient-level"
         )
-    _require_every_class(corpus, splits, config)
+    if absent := require_every_class(corpus, splits, config):
+        log.warning("Validation has no patient of class %s", ", ".join(absent))
     return SplitCorpus(corpus, splits, corpus.classes.index(healthy) if healthy else None)
 
 
@@ -121,6 +155,21 @@ def require_readable(corpus: Corpus, config: DataConfig) -> None:
             f"{config.path}: {len(damaged)} missing or unreadable; mend them, or go on without "
             f"them with --skip-unreadable{_listing(damaged)}"
         )
+
+
+def _without_seen(
+    corpus: Corpus, splits: np.ndarray, seen: Callable[[Corpus, tuple[int, ...]], np.ndarray]
+) -> np.ndarray:
+    spoilt = (splits == VAL) & seen(corpus, (TRAIN,)) | (splits == TEST) & seen(
+        corpus, (TRAIN, VAL)
+    )
+    if spoilt.any():
+        log.warning(
+            "The first model has seen the patients of %d held-out items, so those are dropped. "
+            "If only their IDs are alike, pass --unrelated-ids",
+            spoilt.sum(),
+        )
+    return np.where(spoilt, DROPPED, splits)
 
 
 def _conflicts(items: list[Item]) -> dict[Hashable, LeftOut]:
@@ -138,7 +187,8 @@ def _conflicts(items: list[Item]) -> dict[Hashable, LeftOut]:
     return conflicts
 
 
-def _require_every_class(corpus: Corpus, splits: np.ndarray, config: DataConfig) -> None:
+def require_every_class(corpus: Corpus, splits: np.ndarray, config: DataConfig) -> list[str]:
+    """Returns the classes that validation lacks, if it can do without."""
     if len(corpus.classes) < 2:
         raise UserError(f"{config.path}: only one class has scans{_listing(corpus.left_out)}")
     for number, name in enumerate(corpus.classes):
@@ -152,8 +202,7 @@ def _require_every_class(corpus: Corpus, splits: np.ndarray, config: DataConfig)
             f"{config.path}: no patient of class {absent[0]!r} is left to validate on; "
             "a class needs two patients at least"
         )
-    if absent:
-        log.warning("Validation has no patient of class %s", ", ".join(absent))
+    return absent
 
 
 def _listing(problems: list[LeftOut], most: int = 20) -> str:

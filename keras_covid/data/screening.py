@@ -1,27 +1,28 @@
 """The lung finder's verdict on each item of a data set."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+
+import numpy as np
 
 from keras_covid import storage
 from keras_covid.imaging.scan import NotAScanError, Scan
 from keras_covid.lungs.finder import LungFinder, NoLungError
+from keras_covid.lungs.findings import APPEARANCE, Findings
 
-Verdict = list[int] | str  # the slices that count, or why `predict` would refuse the item
+Verdict = list[list[float]] | str  # its `Findings`, or why `predict` would refuse the item
 
 
-def verdict(finder: LungFinder, scan: Scan) -> Verdict:
+def verdict(finder: LungFinder, scan: Scan, shape: Sequence[int]) -> Verdict:
     """A lone slice needs no lung: data sets label those of the neck and abdomen too."""
     try:
-        if len(scan.pixels) > 1:
-            return finder.find(scan).slices.tolist()
-        finder.locate(scan)
+        return [each.tolist() for each in Findings.of(scan, finder.find(scan), shape)]
     except NotAScanError as error:
         if len(scan.pixels) > 1 or not isinstance(error, NoLungError):
             return str(error)
-    return [0]
+    return [[0], [0], np.zeros(len(APPEARANCE)).tolist()]
 
 
 @contextmanager

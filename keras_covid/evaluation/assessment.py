@@ -1,7 +1,7 @@
 """All that is measured of one model on held-out patients."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,10 @@ from keras_covid.errors import UserError
 from keras_covid.evaluation.class_map import ClassMap
 from keras_covid.evaluation.intervals import Resampling
 from keras_covid.evaluation.metrics import Measures, Scored, measure
-from keras_covid.evaluation.slices import Slices
+from keras_covid.evaluation.scorers import Scorers
 from keras_covid.evaluation.stress import FRAGILE_DROP, Change
 from keras_covid.inference.thresholds import operating_points
+from keras_covid.inference.verdict import Verdict
 from keras_covid.runs.card import ModelCard
 from keras_covid.runs.cohort import Cohort
 from keras_covid.runtimes.classifier import Classifier
@@ -25,11 +26,17 @@ UNDER_STRESS = ("balanced_accuracy", "auc", "ece", "confidence", "coverage", "an
 class Assessment:
     card: ModelCard
     classes: ClassMap
-    probabilities: np.ndarray  # of the model's own classes, for every row of `Slices`
+    verdicts: dict[str, list[Verdict]]  # by "slice", for every row of `Slices`, and by "patient"
+    rows: dict[str, np.ndarray]  # of `Slices`, for each of a level's: a patient's first
     sensitivity: float
     points: dict[int, float]  # the probability that flagged a class that often in validation
     levels: dict[str, Measures]  # "slice" and "patient"
     stress: dict[str, Measures]  # on a sample, UNCHANGED first
+
+    @property
+    def probabilities(self) -> np.ndarray:
+        """Of the model's own classes, for every row of `Slices`."""
+        return np.array([each.probabilities for each in self.verdicts["slice"]])
 
     @property
     def fragile(self) -> list[str]:
@@ -60,39 +67,53 @@ class Assessment:
 
 
 def assess(
-    classifier: Classifier,
-    slices: Slices,
+    scorers: Scorers,
     classes: ClassMap,
     changes: Mapping[str, Change],
     stress_slices: int,
     sensitivity: float | None = None,
 ) -> Assessment:
-    card, labels, patients = classifier.card, classes.of_data[slices.labels], slices.patients
+    slices, card = scorers.slices, scorers.card
+    labels, patients = classes.of_data[slices.labels], slices.patients
     sensitivity = sensitivity or card.thresholds.sensitivity
-    points = _points(classifier, classes, sensitivity)
-    resampling = Resampling(patients, labels)
+    points = [_points(each, classes, sensitivity) for each in scorers.classifiers]
+    flag_from = np.array(
+        [[each.get(n, np.nan) for n in range(len(classes.names))] for each in points]
+    )
 
-    def measured(probabilities: np.ndarray, rows: np.ndarray, draws: Resampling) -> Measures:
-        merged, confidence = classes.merge(probabilities), probabilities.max(axis=1)
-        scored = Scored(merged, labels[rows], patients[rows], confidence)
-        return measure(scored, draws, card.thresholds.min_confidence, points)
+    def scored(verdicts: Sequence[Verdict], rows: np.ndarray) -> Scored:
+        own = np.reshape([each.probabilities for each in verdicts], (-1, len(card.classes)))
+        merged, limits = classes.merge(own), flag_from[scorers.members[rows]]
+        return Scored(
+            *(merged, labels[rows], patients[rows], own.max(axis=1)),
+            np.array([each.ok for each in verdicts], bool),
+            np.array([-1 if each.familiar is None else each.familiar for each in verdicts], int),
+            np.where(np.isnan(limits), -1, merged >= limits),
+        )
 
-    every, counted = slices.score(classifier), np.flatnonzero(slices.counted)
-    pooled, firsts = slices.pooled(every, patients * (labels.max() + 1) + labels, card)
-    corpus = slices.held.corpus
-    if not corpus.people.patient_level and not corpus.labels_scans:  # no ID, so no patient
-        pooled, firsts = pooled[:0], firsts[:0]
-    levels = {
-        "slice": measured(every[counted], counted, resampling),
-        "patient": measured(pooled, firsts, resampling),
+    corpus, counted = slices.held.corpus, np.flatnonzero(slices.counted)
+    known = corpus.people.patient_level or corpus.labels_scans
+    people = slices.grouped(patients * (labels.max() + 1) + labels) if known else []
+    verdicts = {
+        "slice": [scorers.verdict(row) for row in np.arange(len(labels))[:, None]],
+        "patient": [scorers.verdict(rows) for rows in people],
     }
+    rows = {"slice": counted, "patient": np.array([each[0] for each in people], int)}
+    own = {"slice": [verdicts["slice"][row] for row in counted], "patient": verdicts["patient"]}
+    resampling = Resampling(patients, labels)
+    levels = {level: measure(scored(own[level], rows[level]), resampling) for level in rows}
     stress = {}
     if stress_slices:
-        rows = slices.sample(stress_slices)
-        scores = {UNCHANGED: every[rows]} | slices.score_changed(classifier, rows, changes)
-        draws = Resampling(patients[rows], labels[rows])
-        stress = {name: measured(each, rows, draws) for name, each in scores.items()}
-    return Assessment(card, classes, every, sensitivity, points, levels, stress)
+        sample = slices.sample(stress_slices)
+        scores = {UNCHANGED: scorers.probabilities[sample]} | scorers.score_changed(sample, changes)
+        draws = Resampling(patients[sample], labels[sample])
+        least = np.array([each.card.thresholds.min_confidence for each in scorers.classifiers])
+        for name, changed in scores.items():  # the lung finder does not see the changed slices
+            found = scored([Verdict(each, None, {}) for each in changed], sample)
+            answered = found.confidence >= least[scorers.members[sample]]
+            stress[name] = measure(replace(found, answered=answered), draws)
+    shown = {n: float(point) for n, point in enumerate(flag_from.mean(axis=0)) if point >= 0}
+    return Assessment(card, classes, verdicts, rows, sensitivity, shown, levels, stress)
 
 
 def _points(classifier: Classifier, classes: ClassMap, sensitivity: float) -> dict[int, float]:

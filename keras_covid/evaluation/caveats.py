@@ -7,6 +7,7 @@ from keras_covid.evaluation.assessment import UNCHANGED
 from keras_covid.runs.card import ModelCard
 
 FEW_PATIENTS = 10
+MOSTLY_UNFAMILIAR = 0.25
 
 
 def caveats(metrics: dict[str, Any], card: ModelCard) -> list[dict[str, str]]:
@@ -31,6 +32,12 @@ def _found(metrics: dict[str, Any], card: ModelCard) -> Iterator[tuple[str, str]
                 f"{who} falls apart under changes that leave the anatomy as it was: balanced "
                 f"accuracy drops from {scores[UNCHANGED]:.0%} to {', '.join(falls)}.",
             )
+    if (share := metrics["slice"]["unfamiliar"]["value"] or 0) > MOSTLY_UNFAMILIAR:
+        yield (
+            "unfamiliar",
+            f"{share:.0%} of the slices are unlike the model's data, and so `uncertain`. "
+            "`calibrate` it on labelled patients from this source.",
+        )
     if card.synthetic:
         yield "synthetic", "Trained on synthetic phantoms: this shows only that the plumbing works."
     if data["split"] == "val":

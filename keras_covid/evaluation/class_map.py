@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from keras_covid.data.dataset import plain_name, require_known
+from keras_covid.data.dataset import class_key, plain_name, require_known
 from keras_covid.errors import UserError
 
 
@@ -19,6 +19,18 @@ class ClassMap:
 
     def merge(self, probabilities: np.ndarray) -> np.ndarray:
         return probabilities @ np.eye(len(self.names))[self.of_model]
+
+    def like(self, other: "ClassMap") -> "ClassMap | None":
+        """With the names and order of another model's map of the same data, if they correspond."""
+        numbers = {class_key(name): number for number, name in enumerate(other.names)}
+        order = np.array([numbers.get(class_key(name), -1) for name in self.names])
+        order[self.of_data] = other.of_data
+        if (
+            sorted(order) != [*range(len(other.names))]
+            or (order[self.of_data] != other.of_data).any()
+        ):
+            return None
+        return ClassMap(other.names, order[self.of_model], other.of_data)
 
 
 def map_classes(data: Sequence[str], model: Sequence[str], given: Mapping[str, str]) -> ClassMap:
@@ -44,11 +56,11 @@ def map_classes(data: Sequence[str], model: Sequence[str], given: Mapping[str, s
 
 
 def _meaning(name: str, stated: str | None, model: Sequence[str]) -> tuple[int, ...]:
-    numbers = {_bare(each): number for number, each in enumerate(model)}
+    numbers = {class_key(each): number for number, each in enumerate(model)}
     numbers |= {each.casefold(): number for number, each in enumerate(model)}
 
     def find(text: str) -> int | None:
-        return numbers.get(text.strip().casefold(), numbers.get(_bare(text)))
+        return numbers.get(text.strip().casefold(), numbers.get(class_key(text)))
 
     wanted = name if stated is None else stated
     if (number := find(wanted)) is not None:
@@ -56,14 +68,10 @@ def _meaning(name: str, stated: str | None, model: Sequence[str]) -> tuple[int, 
     parts = [find(part) for part in wanted.split("+")]
     if None not in parts:
         return tuple(sorted({part for part in parts if part is not None}))
-    negated = _bare(wanted)[:3] in ("non", "not")
-    if negated and (number := find(_bare(wanted)[3:])) is not None:
+    negated = class_key(wanted)[:3] in ("non", "not")
+    if negated and (number := find(class_key(wanted)[3:])) is not None:
         return tuple(other for other in range(len(model)) if other != number)
     raise UserError(
         f"the model has no class {wanted!r} (it has {', '.join(model)}): say what {name!r} "
         f"means, as in --map '{name}={model[-1]}', with + between several"
     )
-
-
-def _bare(name: str) -> str:
-    return plain_name(name).replace("covid19", "covid")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import keras
 import tensorflow as tf
 
-from keras_covid.models.build import build_network
+from keras_covid.models.build import build_network, member_networks
 from keras_covid.runtimes.classifier import Classifier
 
 
@@ -16,8 +16,14 @@ class Cost(NamedTuple):
 
 
 def cost_of(classifier: Classifier) -> Cost:
-    network = classifier.network or build_network(classifier.card.config)
-    return count(keras.Model(network.input, network.output["logits"]))
+    card = classifier.card
+    network = (
+        member_networks(classifier.local.network)[0]
+        if classifier.local
+        else build_network(card.config)
+    )
+    one = count(keras.Model(network.input, network.output["logits"]))
+    return Cost(*(each * len(card.members or (1,)) for each in one))
 
 
 def count(network: keras.Model) -> Cost:

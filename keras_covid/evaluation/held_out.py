@@ -10,11 +10,10 @@ import numpy as np
 from keras_covid.data.config import DataConfig
 from keras_covid.data.layouts import open_dataset
 from keras_covid.data.prepare import Corpus, decode, log_rules, require_readable
-from keras_covid.data.split import TEST, TRAIN, UNSET, VAL
+from keras_covid.data.split import DROPPED, TEST, TRAIN, UNSET, VAL
 from keras_covid.errors import UserError
-from keras_covid.evaluation.config import Split
 from keras_covid.runs.cohort import Cohort
-from keras_covid.runs.folders import trained_on
+from keras_covid.runs.folders import fold_runs, trained_on
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +25,7 @@ class HeldOut:
     corpus: Corpus
     items: np.ndarray
     hu_offset: float | None
-    split: Split
+    split: str
     own: bool  # whether it comes from the data that the first run was trained on
     skipped: int  # items whose patients a model had seen
     missing: int  # items of the run's split that are gone or changed
@@ -37,21 +36,23 @@ class HeldOut:
 def hold_out(
     config: DataConfig,
     runs: Sequence[Path],
-    split: Split = "test",
+    split: str = "test",
     skip_seen: bool = False,
     unrelated_ids: bool = False,
     advice: str = ". Give other patients with --data, or score validation with --split val",
 ) -> HeldOut:
-    """The data's own list if it has one, the first run's split of its own data, or else all."""
+    """The data's own list if it has one, the first run's split of its own data, or else all.
+
+    `split` is "test", "val", or "development": all but test patients, whether seen or not.
+    """
     dataset, cohorts = open_dataset(config), [Cohort.load(run) for run in runs]
     log_rules(dataset)
-    listed = [item for item in dataset.items if item.split == "test"] if split == "test" else []
+    by_list = split == "test" and not (config.cross_validated and config.fold)
+    listed = [item for item in dataset.items if item.split == "test"] if by_list else []
     corpus = decode(replace(dataset, items=listed) if listed else dataset, config)
     require_readable(corpus, config)
     if corpus.left_out:
-        log.warning(
-            "Left out %d files or series that are not usable chest CT", len(corpus.left_out)
-        )
+        log.warning("Left out %d files, series or rows that cannot be used", len(corpus.left_out))
     wanted, own, missing = TEST if split == "test" else VAL, False, 0
     known = cohorts[0].splits_of(corpus.store) if runs else np.full(len(corpus.labels), UNSET)
     if runs:
@@ -59,6 +60,8 @@ def hold_out(
         own = bool(moved) or config.whole_path == trained_on(runs[0]).path
     if listed:
         chosen = np.ones(len(known), bool)
+    elif split == "development":
+        chosen = (corpus.given != TEST) & ~(own & np.isin(known, (TEST, DROPPED)))
     elif own:
         chosen = known == wanted
         missing = max(0, int(np.sum(cohorts[0].splits == wanted) - chosen.sum()))
@@ -66,11 +69,18 @@ def hold_out(
             log.warning("%d items are new or changed since training, and are not scored", new)
     else:
         chosen = corpus.given == VAL if split == "val" else np.ones(len(known), bool)
+    if own and split == "test" and not chosen.any() and fold_runs(runs[0]):
+        raise UserError(
+            f"{config.path}: the members of {runs[0]} have seen these patients. Give others with "
+            "--data, or score each by the member that has not with --split folds"
+        )
     if not chosen.any():
         raise UserError(f"{config.path}: has no {split} patients of this run{advice}")
     skipped = 0
     for run, cohort in zip(runs, cohorts, strict=True):
         for seen, why, way_out in _seen(corpus, cohort, chosen, wanted, unrelated_ids):
+            if own and split == "development":  # the caller tells the run's own items apart
+                seen = seen & (known == UNSET)
             if not (seen := seen & chosen).any():
                 continue
             if not skip_seen or (seen == chosen).all():
@@ -86,6 +96,27 @@ def hold_out(
     return HeldOut(
         corpus, items, dataset.hu_offset, split, own, skipped, missing, not unrelated_ids, known
     )
+
+
+def hold_out_folds(config: DataConfig, models: Sequence[Path]) -> tuple[HeldOut, np.ndarray]:
+    """The items that each cross-validation has tested, and by which member: (models, all items)."""
+    dataset = open_dataset(config)
+    log_rules(dataset)
+    corpus = decode(dataset, config)
+    require_readable(corpus, config)
+    members = np.full((len(models), len(corpus.labels)), -1)
+    for own, model in zip(members, models, strict=True):
+        if not (runs := fold_runs(model)):
+            raise UserError(f"{model}: has no folds; --split folds takes the folders of `crossval`")
+        for number, run in enumerate(runs):
+            own[Cohort.load(run).splits_of(corpus.store) == TEST] = number
+    if not len(items := np.flatnonzero((members >= 0).all(axis=0))):
+        raise UserError(f"{config.path}: has no patient whom all of the models were tested on")
+    tested = sum(np.sum(Cohort.load(run).splits == TEST) for run in fold_runs(models[0]))
+    missing, known = max(0, int(tested) - len(items)), np.full(len(corpus.labels), UNSET)
+    return HeldOut(
+        corpus, items, dataset.hu_offset, "folds", True, 0, missing, True, known
+    ), members
 
 
 def _seen(

@@ -3,9 +3,9 @@
 Calling scikit-learn for each draw takes minutes; the tests hold these equal to it.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -22,6 +22,19 @@ class Scored:
     labels: np.ndarray
     patients: np.ndarray
     confidence: np.ndarray  # what the model abstains by: its top probability before any merging
+    answered: np.ndarray  # whether the status is `ok`
+    familiar: np.ndarray  # 1, 0, or -1 if the model cannot tell
+    flagged: np.ndarray  # (rows, classes): 1, 0, or -1 for a class without an operating point
+
+    @classmethod
+    def plain(cls, probabilities: np.ndarray, labels: np.ndarray, patients: np.ndarray) -> Self:
+        """Of a model that always answers."""
+        unknown = np.full(probabilities.shape, -1)
+        top = probabilities.max(axis=1)
+        return cls(probabilities, labels, patients, top, top > 0, unknown[:, 0], unknown)
+
+    def of_rows(self, rows: np.ndarray) -> Self:
+        return type(self)(*(each[rows] for each in vars(self).values()))
 
     @property
     def right(self) -> np.ndarray:
@@ -61,10 +74,7 @@ class Measures:
 
 
 @np.errstate(invalid="ignore", divide="ignore")
-def measure(
-    scored: Scored, resampling: Resampling, min_confidence: float, points: Mapping[int, float]
-) -> Measures:
-    """`points` has the probability that flags a class, for those with an operating point."""
+def measure(scored: Scored, resampling: Resampling) -> Measures:
     labels, count = scored.labels, scored.probabilities.shape[1]
 
     def totals(bins: np.ndarray, size: int, values: Any = 1.0) -> np.ndarray:
@@ -93,9 +103,10 @@ def measure(
             "precision": Draws(hits / called, people(guesses == label)),
             "f1": Draws(2 * hits / (truly + called), size),
             "auc": Draws(_auc(scored, label, resampling), min(size, rest)),
+            "coverage": Draws(mean(scored.answered, own), size),
         }
-        if label in points:
-            flagged = scored.probabilities[:, label] >= points[label]
+        if len(labels) and scored.flagged[:, label].min() >= 0:
+            flagged = scored.flagged[:, label] == 1
             measures["operating_sensitivity"] = Draws(mean(flagged, own), size)
             measures["operating_specificity"] = Draws(mean(~flagged, ~own), rest)
         result.per_class.append(measures)
@@ -108,7 +119,7 @@ def measure(
         else Draws(np.full(len(confusion), np.nan), 0)
         for name in ("sensitivity", "specificity", "precision", "f1", "auc")
     }
-    top, answered = scored.probabilities.max(axis=1), scored.confidence >= min_confidence
+    top, answered = scored.probabilities.max(axis=1), scored.answered
     gaps = totals(confidence_bins(top), BINS, top - scored.right)
     squares = np.square(scored.probabilities - np.eye(count)[labels]).sum(axis=1)
     plain = {
@@ -116,6 +127,8 @@ def measure(
         "brier": mean(squares / 2),  # halved, so that it lies in 0..1
         "confidence": mean(top),
         "coverage": mean(answered),
+        "wrong_and_answered": mean(answered & ~scored.right),
+        "unfamiliar": mean(scored.familiar == 0, scored.familiar >= 0),
     }
     result.overall = {
         "accuracy": Draws(mean(scored.right), everyone),
@@ -124,6 +137,8 @@ def measure(
         **{name: Draws(values, everyone) for name, values in plain.items()},
         "answered_accuracy": Draws(mean(scored.right, answered), people(answered)),
     }
+    for name, side in (("familiar", scored.familiar == 1), ("unfamiliar", scored.familiar == 0)):
+        result.overall[f"{name}_accuracy"] = Draws(mean(scored.right, side), people(side))
     return result
 
 

@@ -6,11 +6,11 @@ import numpy as np
 from PIL import Image
 
 from keras_covid.evaluation.assessment import Assessment
-from keras_covid.evaluation.slices import Slices
+from keras_covid.evaluation.scorers import Scorers
 from keras_covid.imaging.scan import LeftOut, Scan
 from keras_covid.lungs.finder import LungFinder
 from keras_covid.lungs.masks import lungs_alone
-from keras_covid.runtimes.classifier import Classifier, Slice
+from keras_covid.runtimes.classifier import Slice
 from keras_covid.saliency.overlay import box_in_pixels, overlay
 
 SHOWN = 8
@@ -26,10 +26,9 @@ class Mistake:
     heat: Image.Image
 
 
-def worst_mistakes(
-    classifier: Classifier, slices: Slices, found: Assessment, finder: LungFinder
-) -> list[Mistake]:
+def worst_mistakes(scorers: Scorers, found: Assessment, finder: LungFinder) -> list[Mistake]:
     """One for each patient at most."""
+    slices, every = scorers.slices, found.probabilities
     scored, names = found.levels["slice"].scored, found.classes.names
     wrong = np.flatnonzero(~scored.right)
     wrong = wrong[np.argsort(scored.probabilities[wrong, scored.labels[wrong]], kind="stable")]
@@ -37,7 +36,8 @@ def worst_mistakes(
     rows, mistakes = np.flatnonzero(slices.counted)[worst], []
     for index, row, one in zip(worst, rows, slices.read(rows), strict=True):
         guess = scored.probabilities[index].argmax()
-        target = int(np.argmax(found.probabilities[row] * (found.classes.of_model == guess)))
+        target = int(np.argmax(every[row] * (found.classes.of_model == guess)))
+        classifier = scorers.classifiers[scorers.members[row]]
         image, (heat, box) = shown(one, finder), classifier.gradcam(one, target)
         plain, hot = (
             overlay(image, each, box).crop(box_in_pixels(box, image.shape))

@@ -1,4 +1,4 @@
-"""The report's charts, each as SVG."""
+"""The report's charts."""
 
 import io
 from collections.abc import Callable, Mapping, Sequence
@@ -17,6 +17,7 @@ from keras_covid.pages import PALETTE
 STYLE: Any = {
     "text.parse_math": False,  # a class may have dollar signs in its name
     "svg.hashsalt": "keras_covid",
+    "pdf.fonttype": 42,  # journals refuse the default, Type 3
     "font.size": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -27,12 +28,23 @@ GUIDE: Any = {"color": "#999999", "linewidth": 0.8, "linestyle": "--"}
 UNIT = (-0.02, 1.02)
 
 
-def svg(draw: Callable[..., None], *data: Any, size: tuple[float, float] = (3.6, 2.9)) -> bytes:
+def chart(draw: Callable[..., None], *data: Any, size: tuple[float, float] = (3.6, 2.9)) -> Figure:
     with matplotlib.rc_context(STYLE):
-        figure, stream = Figure(size, layout="constrained"), io.BytesIO()
+        figure = Figure(size, layout="constrained")
         draw(figure.subplots(), *data)
-        figure.savefig(stream, format="svg", metadata={"Date": None, "Creator": None})
+    return figure
+
+
+def encoded(figure: Figure, kind: str = "svg") -> bytes:
+    """As `svg` or `pdf`, the same for the same chart."""
+    stream, date = io.BytesIO(), "Date" if kind == "svg" else "CreationDate"
+    with matplotlib.rc_context(STYLE):
+        figure.savefig(stream, format=kind, metadata={date: None, "Creator": None})
     return stream.getvalue()
+
+
+def svg(draw: Callable[..., None], *data: Any, size: tuple[float, float] = (3.6, 2.9)) -> bytes:
+    return encoded(chart(draw, *data, size=size))
 
 
 def roc(axes: Axes, scored: Scored, names: Sequence[str]) -> None:
@@ -56,15 +68,16 @@ def reliability(axes: Axes, scored: Scored) -> None:
     axes.set(xlabel="probability of the answer", ylabel="share right", xlim=UNIT, ylim=UNIT)
 
 
-def coverage(axes: Axes, scored: Scored, min_confidence: float) -> None:
+def coverage(axes: Axes, scored: Scored) -> None:
     right = scored.right[np.argsort(-scored.confidence, kind="stable")]
     answered = np.arange(1, len(right) + 1)
     curve = answered / len(right), np.cumsum(right) / answered
     axes.plot(*curve)
-    if count := np.sum(scored.confidence >= min_confidence):
-        axes.plot(*(each[count - 1] for each in curve), "o", label="the model's threshold")
+    if scored.answered.any():
+        own = scored.answered.mean(), scored.right[scored.answered].mean()
+        axes.plot(*own, "o", label="answers that are ok", clip_on=False)
         axes.legend(loc="lower left")
-    limits = (min(0.8, curve[1].min() - 0.05), 1.01)
+    limits = (min(0.8, axes.dataLim.ymin - 0.05), 1.01)
     axes.set(xlabel="share answered, surest first", ylabel="accuracy", xlim=UNIT, ylim=limits)
 
 

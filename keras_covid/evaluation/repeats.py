@@ -17,7 +17,7 @@ def over_seeds(seeds: Sequence[Scored]) -> Measures:
     """The mean over seeds. Its draws vary with the patients, and as such a mean would itself."""
     every = joined(seeds)
     resampling = Resampling(every.patients, every.labels)
-    each = [measure(scored, resampling, 0, {}) for scored in seeds]
+    each = [measure(scored, resampling) for scored in seeds]
     overall = {}
     # Seeded by the scores, so that two recipes' noise does not cancel in their difference.
     rng = np.random.default_rng(np.frombuffer(every.confidence[:64].tobytes(), np.uint8))

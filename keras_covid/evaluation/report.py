@@ -1,8 +1,10 @@
 """One self-contained page. It names no patient and no path."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+from matplotlib.figure import Figure
 
 from keras_covid import pages
 from keras_covid.evaluation import plots
@@ -10,49 +12,56 @@ from keras_covid.evaluation.assessment import Assessment
 from keras_covid.evaluation.intervals import DRAWS
 from keras_covid.evaluation.mistakes import Mistake
 from keras_covid.evaluation.stress import FRAGILE_DROP
-from keras_covid.runs.folders import read_history
+from keras_covid.inference.pooling import Pooling
+from keras_covid.runs.folders import HISTORY, read_history
 
 
 def render(
-    metrics: dict[str, Any], found: Assessment, mistakes: Sequence[Mistake], run: Path | None
+    metrics: dict[str, Any],
+    found: Assessment,
+    figures: Mapping[str, Figure],
+    mistakes: Sequence[Mistake],
 ) -> str:
-    # Temperature and thresholds were fitted on the kind of item that was labelled.
-    fitted = "patient" if found.card.labels == "scans" and metrics["patient"]["count"] else "slice"
-    charts = {
-        name: pages.inline(svg, "svg+xml") for name, svg in _charts(found, fitted, run).items()
-    }
     return pages.render(
         "report.html",
         m=metrics,
         card=found.card,
-        charts=charts,
+        charts={
+            name: pages.inline(plots.encoded(each), "svg+xml") for name, each in figures.items()
+        },
         mistakes=mistakes,
-        fitted=fitted,
+        fitted=_fitted(found),
+        pooling=Pooling.of(found.card),
         draws=DRAWS,
         fragile_drop=FRAGILE_DROP,
     )
 
 
-def _charts(found: Assessment, fitted: str, run: Path | None) -> dict[str, bytes]:
-    card, scored = found.card, found.levels[fitted].scored
-    history = read_history(run) if run else {}
+def _fitted(found: Assessment) -> str:
+    """Temperature and thresholds were fitted on the kind of item that was labelled."""
+    return "patient" if found.card.labels == "scans" and len(found.rows["patient"]) else "slice"
 
-    def curves(unit: str, **columns: str) -> bytes:
+
+def charts(found: Assessment, run: Path | None) -> dict[str, Figure]:
+    card, scored = found.card, found.levels[_fitted(found)].scored
+    history = read_history(run) if run and (run / HISTORY).exists() else {}
+
+    def curves(unit: str, **columns: str) -> Figure:
         series = {name: history[key] for name, key in columns.items()}
-        return plots.svg(plots.curves, series, unit, card.epoch)
+        return plots.chart(plots.curves, series, unit, card.epoch)
 
-    charts = {
+    drawn = {
         **{
-            f"roc_{level}": plots.svg(plots.roc, measures.scored, found.classes.names)
+            f"roc_{level}": plots.chart(plots.roc, measures.scored, found.classes.names)
             for level, measures in found.levels.items()
             if len(set(measures.scored.labels)) > 1
         },
-        "reliability": plots.svg(plots.reliability, scored),
-        "coverage": plots.svg(plots.coverage, scored, card.thresholds.min_confidence),
+        "reliability": plots.chart(plots.reliability, scored),
+        "coverage": plots.chart(plots.coverage, scored),
     }
     if history:
-        charts["loss"] = curves("loss", training="loss", validation="val_loss")
-        charts["accuracy"] = curves(
+        drawn["loss"] = curves("loss", training="loss", validation="val_loss")
+        drawn["accuracy"] = curves(
             "accuracy", training="accuracy", validation="val_balanced_accuracy"
         )
-    return charts
+    return drawn

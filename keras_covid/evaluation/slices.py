@@ -10,9 +10,8 @@ import numpy as np
 from keras_covid.data.sampling import balanced_weights
 from keras_covid.evaluation.held_out import HeldOut
 from keras_covid.evaluation.stress import Change, changed
-from keras_covid.inference.pooling import pool_scans
+from keras_covid.lungs.findings import Findings
 from keras_covid.progress import progress_bar
-from keras_covid.runs.card import ModelCard
 from keras_covid.runtimes.classifier import Classifier, Slice
 
 
@@ -40,6 +39,10 @@ class Slices:
     def patients(self) -> np.ndarray:
         return self.held.corpus.people.groups[self.items]
 
+    def rows_of(self, stored: np.ndarray) -> np.ndarray:
+        """From the numbers of slices in the store."""
+        return np.searchsorted(self.held.corpus.store.starts[self.items] + self.places, stored)
+
     def read(self, rows: Iterable[int]) -> Iterator[Slice]:
         for index, own in groupby(rows, lambda row: self.items[row]):
             item = self.held.corpus.store.items[index]
@@ -53,9 +56,9 @@ class Slices:
         rng = np.random.default_rng(0)
         return np.sort(rng.choice(rows, min(count, len(rows)), replace=False, p=weights))
 
-    def score(self, classifier: Classifier) -> np.ndarray:
-        count = len(self.items)
-        return classifier.classify(_shown(self.read(range(count)), count, "Scoring"))
+    def score(self, classifier: Classifier, rows: np.ndarray | None = None) -> np.ndarray:
+        rows = np.arange(len(self.items)) if rows is None else rows
+        return classifier.classify(_shown(self.read(rows), len(rows), "Scoring"))
 
     def score_changed(
         self, classifier: Classifier, rows: np.ndarray, changes: Mapping[str, Change]
@@ -67,14 +70,19 @@ class Slices:
         scores = classifier.classify(_shown(slices, len(rows) * len(changes), title))
         return {name: scores[number :: len(changes)] for number, name in enumerate(changes)}
 
-    def pooled(
-        self, probabilities: np.ndarray, keys: np.ndarray, card: ModelCard
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The scan rule over the counted rows that share a key, and the first row of each key."""
+    def grouped(self, keys: np.ndarray) -> list[np.ndarray]:
+        """The counted rows that share each key."""
         rows = np.flatnonzero(self.counted)
         rows = rows[np.argsort(keys[rows], kind="stable")]
-        _, firsts, sizes = np.unique(keys[rows], return_index=True, return_counts=True)
-        return pool_scans(probabilities[rows], sizes, card.healthy, card.scan_rule), rows[firsts]
+        return np.split(rows, np.unique(keys[rows], return_index=True)[1][1:])
+
+    def findings(self, rows: np.ndarray) -> Findings:
+        """As if the rows were one scan."""
+        store = self.held.corpus.store
+        lung, lesion, looks = (
+            e[store.starts[self.items[rows]] + self.places[rows]] for e in store.found
+        )
+        return Findings(lung, lesion, np.average(looks, 0, lung + 1e-9))
 
 
 def _shown(slices: Iterable[Slice], total: int, title: str) -> Iterable[Slice]:

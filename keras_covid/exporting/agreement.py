@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from keras_covid.data.split import TRAIN
+from keras_covid.data.split import TRAIN, VAL
 from keras_covid.errors import UserError
 from keras_covid.evaluation.held_out import hold_out
 from keras_covid.evaluation.slices import Slices
@@ -25,21 +25,27 @@ EVERY_WINDOW: dict[str, Change] = {"own window": lambda image: image} | WINDOWS
 class RunSlices:
     """A run's own training and validation slices, from where they were or from `data`."""
 
-    def __init__(self, run: Path, data: str | None) -> None:
+    def __init__(self, run: Path, data: str | None, labels: str | None = None) -> None:
         config = trained_on(run)
-        config = config.model_copy(update={"path": data}) if data else config
+        config = config.model_copy(
+            update={"path": data or config.path, "labels": labels or config.labels}
+        )
         advice = "--int8 needs the data that the run was trained on; if it has moved, give --data"
+        advice += " and --labels" * bool(config.labels)
         try:
-            held = hold_out(config, [run], "val", advice="")
+            held = hold_out(config, [run], "development", skip_seen=True, advice="")
         except UserError as error:
             raise UserError(f"{error}. {advice}") from None
-        trained = np.flatnonzero(held.run_splits == TRAIN)
-        if not len(trained):
+        # An ensemble has trained on all of them, and a calibrated run on none.
+        known = held.items[held.run_splits[held.items] >= 0]
+        trained, validated = (np.flatnonzero(held.run_splits == each) for each in (TRAIN, VAL))
+        if not len(known):
             raise UserError(f"{config.path}: has no training patients of this run. {advice}")
+        trained, validated = (each if len(each) else known for each in (trained, validated))
         few = np.random.default_rng(0).permutation(trained)[: 4 * CALIBRATION_SLICES]
         few = few[: CALIBRATION_SLICES // 4] if held.corpus.labels_scans else few
         self.training = Slices.of(replace(held, items=np.sort(few)))
-        self.validation = Slices.of(held)
+        self.validation = Slices.of(replace(held, items=validated))
 
     def calibration(self) -> Iterator[Slice]:
         """Training slices, in each window by turns."""

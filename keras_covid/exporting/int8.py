@@ -10,7 +10,6 @@ import tensorflow as tf
 
 from keras_covid.errors import ExportError
 from keras_covid.exporting.agreement import AgreementCheck, RunSlices, fails
-from keras_covid.layers.preprocessing import BodyCrop
 from keras_covid.openvino.conversion import Graph, convert, save
 from keras_covid.openvino.quantisation import candidates
 from keras_covid.runs import openvino_card
@@ -18,7 +17,6 @@ from keras_covid.runs.card import CARD
 from keras_covid.runs.openvino_card import FLOAT, INT8, OPENVINO, Agreement, OpenVINOCard
 from keras_covid.runtimes.keras import KerasClassifier
 from keras_covid.runtimes.openvino import OpenVINOClassifier
-from keras_covid.runtimes.preprocess import crop_slice
 
 log = logging.getLogger(__name__)
 
@@ -29,15 +27,12 @@ def add_int8(classifier: KerasClassifier, slices: RunSlices, export: Path) -> Op
     folder, check = export / OPENVINO, AgreementCheck(classifier, slices.validation)
     if len(check.rows) < FEW_SLICES:
         log.warning("Only %d validation slices: the check of int8 is weak", len(check.rows))
-    size = classifier.card.config.image_size
-    crops = [crop_slice(each.windowed(), size)[0][None] for each in slices.calibration()]
+    local = classifier.local
+    crops = list(local.crops(list(slices.calibration()))[:, None])
     folder.mkdir()
-    body_crop = BodyCrop(size)
-    preprocess = convert(lambda image: body_crop(image[None, ..., None]), (None, None))
+    preprocess = convert(lambda image: local.crop.layer(image[None, ..., None]), (None, None))
     save(preprocess, folder / openvino_card.PREPROCESS)
-    exact = convert(
-        lambda crop: tf.nn.softmax(classifier.network(crop)["logits"])[0], crops[0].shape
-    )
+    exact = convert(lambda crop: tf.nn.softmax(local.network(crop)["logits"])[0], crops[0].shape)
     for runtime, parts, network in _attempts(exact, crops):
         save(network, folder / openvino_card.NETWORK)
         agreement = check.compare(OpenVINOClassifier(export, runtime))

@@ -41,7 +41,7 @@ def warmed(folder: Path) -> Servable:
     """Raises anything at all if the version is broken."""
     model = Servable(folder)
     for signature, inputs in read_warm_up(folder):
-        if signature.startswith("gradcam"):  # seldom called, and half of the time that a swap takes
+        if signature.startswith(("gradcam", "scan")):  # seldom called, and slow to optimise
             continue
         if not np.isfinite(model.call(signature, inputs).get("probabilities", 0)).all():
             raise UserError("its probabilities are not finite")

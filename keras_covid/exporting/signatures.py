@@ -1,7 +1,7 @@
 """The signatures of an export, as graphs of stock ops.
 
-All inputs and outputs have a row for each slice and no row depends on another, as TF Serving's
-batching requires.
+All inputs and outputs have a row for each slice or scan, and no row depends on another, as
+TF Serving's batching requires.
 """
 
 from collections.abc import Callable
@@ -11,24 +11,26 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from keras_covid.exporting.unpacking import IMAGES, SPECS, checked, checked_images, unpack
-from keras_covid.layers.preprocessing import BodyCrop
+from keras_covid.exporting.scan_signature import judge_scans
+from keras_covid.exporting.unpacking import IMAGES, SCANS, SPECS, checked, checked_images, unpack
 from keras_covid.runs.card import ModelCard
 from keras_covid.runtimes.classifier import TENSORFLOW
+from keras_covid.runtimes.keras import Local
 from keras_covid.saliency.gradcam import gradcam
 
 Tensors = dict[str, tf.Tensor]
 TARGET = tf.TensorSpec((None,), tf.int32, "target")
 
 
-def signatures(network: keras.Model, card: ModelCard) -> dict[str, Any]:
+def signatures(local: Local, finder: keras.Model, card: ModelCard) -> dict[str, Any]:
     """Functions by name. Each is traced when it is first used."""
+    network = local.network
     crops_spec = tf.TensorSpec(network.input.shape)
     # As functions of their own, these are traced and stored once for all signatures.
     classify = _graph(
         lambda crops: {"probabilities": tf.nn.softmax(network(crops)["logits"])}, crops_spec
     )
-    crop = _graph(BodyCrop(card.config.image_size).with_boxes, IMAGES)
+    crop = _graph(local.crop.layer.with_boxes, IMAGES)
 
     def explain_row(crop: tf.Tensor, target: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         found = gradcam(network, card.config, crop[None], target[None])
@@ -67,7 +69,11 @@ def signatures(network: keras.Model, card: ModelCard) -> dict[str, Any]:
         facts = {"card": card.model_dump_json(), "classes": card.classes, "runtime": TENSORFLOW}
         return {name: tf.repeat([fact], tf.shape(rows)[0], axis=0) for name, fact in facts.items()}
 
+    def slice_probabilities(images: tf.Tensor) -> tf.Tensor:
+        return classify(crop(images)[0])["probabilities"]
+
     functions = {
+        "scan": _graph(partial(judge_scans, card, finder, slice_probabilities), *SCANS),
         "serving_default": _graph(serving_default, IMAGES),
         "describe": _graph(describe, tf.TensorSpec((None,), tf.int32, "rows")),
     }

@@ -1,12 +1,15 @@
 """From a signature's inputs to windowed slices, in the graph, which checks them too."""
 
+from collections.abc import Callable
+
 import tensorflow as tf
 from keras import ops
 
 from keras_covid.exporting import exif
-from keras_covid.imaging.scan import MAX_SIDE, MAX_SLICE_PIXELS
+from keras_covid.imaging.scan import MAX_SCAN_PIXELS, MAX_SIDE, MAX_SLICE_PIXELS
 from keras_covid.layers.window import lung_window
 
+MAX_SCAN_SLICES = 4096
 IMAGES = tf.TensorSpec((None, None, None, 1), name="images")
 SPECS = {
     "hounsfield": (
@@ -15,6 +18,7 @@ SPECS = {
     ),
     "encoded": (tf.TensorSpec((None,), tf.string, "image_bytes"),),
 }
+SCANS = (tf.TensorSpec((None,), tf.string, "pixels"), tf.TensorSpec((None, 3), tf.int32, "shape"))
 
 
 def checked_images(images: tf.Tensor) -> tf.Tensor:
@@ -27,6 +31,30 @@ def checked_images(images: tf.Tensor) -> tf.Tensor:
 def unpack(form: str, *row: tf.Tensor) -> tf.Tensor:
     """One row of a form's inputs as a windowed (rows, columns) slice."""
     return _from_encoded(*row) if form == "encoded" else _from_hounsfield(*row)
+
+
+def unpack_scan(pixels: tf.Tensor, shape: tf.Tensor) -> Callable[[tf.Tensor], tf.Tensor]:
+    """A function that gives one windowed slice, since a whole scan in float32 is large."""
+    sides = within_limit(shape[1:], shape[1:])
+    count, length = tf.reduce_prod(tf.cast(shape, tf.int64)), tf.strings.length(pixels)
+    size = length // tf.maximum(shape[0], 1)
+    fits = tf.reduce_any(tf.cast(length, tf.int64) == count * (1, 2, 4)) & (shape[0] > 0)
+    fits &= (count <= MAX_SCAN_PIXELS) & (shape[0] <= MAX_SCAN_SLICES)
+    rule = (
+        f"pixels must be 1 to {MAX_SCAN_SLICES} slices x rows x columns of uint8, int16 or float32"
+    )
+    pixels = checked(pixels, fits, rule)
+
+    def read(index: tf.Tensor) -> tf.Tensor:
+        own = tf.strings.substr(pixels, tf.cast(index, tf.int32) * size, size)
+        image = tf.cond(
+            tf.equal(size, tf.reduce_prod(sides)),
+            lambda: tf.reshape(tf.cast(tf.io.decode_raw(own, tf.uint8), tf.float32), sides) / 255,
+            lambda: _from_hounsfield(own, sides),
+        )
+        return tf.ensure_shape(image, (None, None))
+
+    return read
 
 
 def checked(value: tf.Tensor, condition: tf.Tensor, rule: str) -> tf.Tensor:

@@ -35,6 +35,8 @@ def write_warm_up(folder: Path) -> None:
     ):
         calls[form] = inputs
         calls[f"gradcam_{form}"] = inputs | {"target": np.full(len(slices), -1, np.int32)}
+    scans = np.array([each.tobytes() for each in slices.astype("<i2")], object)  # of one slice each
+    calls["scan"] = {"pixels": scans, "shape": np.array([(1, *e.shape) for e in slices], np.int32)}
     with tf.io.TFRecordWriter(str(folder / WARM_UP)) as writer:
         for signature, inputs in calls.items():
             request = predict_request(DEFAULT_NAME, signature, inputs)

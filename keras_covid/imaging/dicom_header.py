@@ -13,17 +13,10 @@ from pydicom import uid
 from keras_covid.errors import UserError
 from keras_covid.imaging.files import File
 from keras_covid.imaging.geometry import Geometry
-from keras_covid.imaging.scan import Acquisition, NotAScanError, check_size
+from keras_covid.imaging.scan import PROTOCOL_TAGS, Acquisition, NotAScanError, check_size
 
 UPRIGHT = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
 MIN_AXIAL_COSINE = 0.8  # gantries tilt by up to 30 degrees
-PROTOCOL_TAGS = (
-    "Manufacturer",
-    "ManufacturerModelName",
-    "ConvolutionKernel",
-    "KVP",
-    "SliceThickness",
-)
 MODALITY_NOTES = {"CR": " (a radiograph)", "DX": " (a radiograph)", "SR": " (a report)"}
 PROJECTIONS = {
     "maximum": re.compile(r"(?<![A-Z])(MIP|MAX[ _]?IP|MAXIMUM)(?![A-Z])"),
@@ -69,6 +62,8 @@ def parse_header(stream: IO[bytes], file: File) -> Header | None:
         site=_text(data, "IssuerOfPatientID") or _text(data, "InstitutionName"),
         study=_text(data, "StudyInstanceUID"),
         tags=tuple((tag, _text(data, tag)) for tag in PROTOCOL_TAGS),
+        sex=_text(data, "PatientSex"),
+        age=_years(_text(data, "PatientAge")),
     )
     numbers = (_text(data, "SeriesInstanceUID"), _text(data, "SeriesNumber"))
     positions, instance = _positions(data, frames), data.get("InstanceNumber")
@@ -124,6 +119,12 @@ def _derivation(data: pydicom.Dataset) -> str:
 
 def _text(data: pydicom.Dataset, keyword: str) -> str:
     return str(data.get(keyword) or "").strip()
+
+
+def _years(age: str) -> str:
+    """DICOM writes `045Y`, and an infant's age in days, weeks or months."""
+    found = re.fullmatch(r"([0-9]+)([DWMY]?)", age.upper())
+    return str(int(found[1]) // {"D": 365, "W": 52, "M": 12}.get(found[2], 1)) if found else ""
 
 
 def frame_value(data: pydicom.Dataset, frame: int, group: str, keyword: str) -> Any:

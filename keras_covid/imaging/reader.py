@@ -5,6 +5,9 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
 
 from keras_covid.errors import UserError
 from keras_covid.imaging.dicom_header import Header, read_header
@@ -13,11 +16,12 @@ from keras_covid.imaging.files import File, members, natural_order, walk
 from keras_covid.imaging.itk_volumes import itk_source
 from keras_covid.imaging.nifti import decode_nifti
 from keras_covid.imaging.pictures import decode_pictures
-from keras_covid.imaging.scan import LeftOut, Scan, ScanSource
+from keras_covid.imaging.scan import LeftOut, Scan, ScanSource, check_size
+from keras_covid.imaging.units import with_units
 
 log = logging.getLogger(__name__)
 
-Input = str | os.PathLike[str] | Scan
+Input = str | os.PathLike[str] | Scan | np.ndarray
 
 
 @dataclass
@@ -54,9 +58,12 @@ def each_scan(
     inputs: Iterable[Input], hu_offset: float | None, stack: bool
 ) -> Iterator[Scan | LeftOut]:
     """Decodes one scan at a time."""
-    for given in inputs:
+    for number, given in enumerate(inputs):
         if isinstance(given, Scan):
             yield given
+        elif isinstance(given, np.ndarray):
+            source = ScanSource(f"array {number}", (), partial(_from_array, given))
+            yield from read_each(Found([source]), hu_offset)
         else:
             yield from read_each(find_scans(os.fspath(given), stack), hu_offset)
 
@@ -127,6 +134,24 @@ def _merged(left_out: list[LeftOut]) -> list[LeftOut]:
         replace(first, reason=f"{first.reason} (and {len(more)} more beside it)") if more else first
         for first, *more in alike.values()
     ]
+
+
+def _from_array(array: np.ndarray, source: ScanSource, hu_offset: float | None) -> Scan:
+    """Its units are judged as a file's are, if that states none."""
+    pixels = array[..., 0] if array.ndim > 2 and array.shape[-1] == 1 else array
+    pixels = pixels[None] if pixels.ndim == 2 else pixels
+    if (
+        pixels.ndim != 3
+        or pixels.shape[-1] <= 4
+        or not pixels.size
+        or pixels.dtype.kind not in "iuf"
+    ):
+        raise UserError(
+            f"has the shape {array.shape} and type {array.dtype}; give grey numbers as "
+            "(rows, columns) or (slices, rows, columns)"
+        )
+    check_size(*pixels.shape)
+    return Scan(source.name, *with_units(pixels, hu_offset), (source.name,) * len(pixels))
 
 
 def picture(file: File) -> ScanSource:

@@ -1,5 +1,6 @@
 """What the readers find and return."""
 
+import hashlib
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,6 +15,13 @@ from keras_covid.imaging.geometry import Geometry
 MAX_SLICE_PIXELS = 4096 * 4096
 MAX_SIDE = 8192  # resampling takes a matrix as long as a side
 MAX_SCAN_PIXELS = 4096 * 512 * 512
+PROTOCOL_TAGS = {
+    "Manufacturer": "maker",
+    "ManufacturerModelName": "scanner",
+    "ConvolutionKernel": "kernel",
+    "KVP": "kvp",
+    "SliceThickness": "thickness",
+}
 NO_ORIENTATION = "its header states no orientation (qform and sform codes are 0)"
 
 
@@ -64,6 +72,15 @@ class Acquisition:
     site: str = ""
     study: str = ""
     tags: tuple[tuple[str, str], ...] = ()  # scanner and protocol
+    sex: str = ""
+    age: str = ""  # in years
+
+    def facts(self) -> dict[str, str]:
+        """What patients can be grouped by, under short names. A site goes by a code."""
+        site = self.site and f"site-{hashlib.sha256(self.site.encode()).hexdigest()[:4]}"
+        stated = {PROTOCOL_TAGS[tag]: value for tag, value in self.tags}
+        stated |= {"sex": self.sex, "age": self.age, "site": site}
+        return {name: value for name, value in stated.items() if value}
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,14 +1,14 @@
 """When a model abstains, and where it flags a class. Both are set on validation patients."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
 from keras_covid.data.sampling import balanced_weights
 from keras_covid.runs.card import Thresholds
 
-ANSWERED_ACCURACY = 0.95
-MOST_ABSTAINED = 0.25
+ANSWERED_ACCURACY = 0.97
+MOST_ABSTAINED = 0.25  # of the ill
 # A few validation patients who are all classified rightly do not show that a near tie is safe.
 LEAST_CONFIDENCE = 0.6
 
@@ -17,14 +17,16 @@ def fit_thresholds(
     probabilities: np.ndarray,
     labels: np.ndarray,
     groups: np.ndarray,
-    diseases: Sequence[tuple[int, str]],
+    diseases: Mapping[int, str],
+    healthy: int | None,
     sensitivity: float,
 ) -> Thresholds:
     points = operating_points(probabilities, labels, groups, sensitivity)
+    ill = labels != healthy  # the healthy are easy, and would hide how the ill fare
     return Thresholds(
-        min_confidence=min_confidence(probabilities, labels, groups),
+        min_confidence=min_confidence(probabilities[ill], labels[ill], groups[ill]),
         sensitivity=sensitivity,
-        by_class={name: points[number] for number, name in diseases if number in points},
+        by_class={name: points[number] for number, name in diseases.items() if number in points},
     )
 
 

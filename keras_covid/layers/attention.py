@@ -31,20 +31,20 @@ def attend(weights: Tensor, value: Tensor) -> Tensor:
 
 @register
 class SelfAttention(keras.Layer):
-    """Multi-head self-attention without a bias on Q, K or V."""
+    """Multi-head self-attention."""
 
-    def __init__(self, num_heads: int, **kwargs: Any) -> None:
+    def __init__(self, num_heads: int, qkv_bias: bool = False, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.num_heads = num_heads
+        self.qkv_bias = qkv_bias
 
     def build(self, shape: Shape) -> None:
         width = shape[-1]
         if width % self.num_heads:
             raise ValueError(f"{self.num_heads} heads do not divide a width of {width}")
         for name in ("query", "key", "value", "project"):
-            dense = TokenDense(
-                width, use_bias=name == "project", dtype=self.dtype_policy, name=name
-            )
+            biased = self.qkv_bias or name == "project"
+            dense = TokenDense(width, use_bias=biased, dtype=self.dtype_policy, name=name)
             dense.build(shape)
             setattr(self, name, dense)
 
@@ -118,3 +118,20 @@ class EncoderBlock(keras.Layer):
             return self.mlp_norm(kept + self.mlp(kept))  # Eqs 4, 5
         kept = kept + self.attention(self.attention_norm(tokens), first_only=first_only)
         return kept + self.mlp(self.mlp_norm(kept))
+
+
+@register
+class DINOv2Block(EncoderBlock):
+    """A pre-norm block with biases on Q, K and V, and a learned scale on each residual."""
+
+    def build(self, shape: Shape) -> None:
+        self.attention.qkv_bias = True
+        self.attention_norm.epsilon = self.mlp_norm.epsilon = 1e-6
+        super().build(shape)
+        self.attention_scale = self.add_weight(shape[-1:], "ones", name="layer_scale1")
+        self.mlp_scale = self.add_weight(shape[-1:], "ones", name="layer_scale2")
+
+    def transform(self, tokens: Tensor, first_only: bool) -> Tensor:
+        attended = self.attention(self.attention_norm(tokens), first_only=first_only)
+        kept = (tokens[:, :1] if first_only else tokens) + attended * self.attention_scale
+        return kept + self.mlp(self.mlp_norm(kept)) * self.mlp_scale

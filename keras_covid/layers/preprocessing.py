@@ -35,6 +35,11 @@ def _levels(coarse: Tensor) -> tuple[Tensor, Tensor]:
     return levels[:, :1, None], levels[:, 1:, None]
 
 
+def tissue_grey(images: Tensor) -> Tensor:
+    """(batch, 1, 1), from (batch, rows, columns)."""
+    return _levels(geometry.resample(images, GRID))[1]
+
+
 def body_mask(densities: Tensor) -> Tensor:
     """The tissue, without table, cables and blankets, which are too thin to survive erosion."""
     tissue = geometry.as_mask(densities > 0.6)
@@ -81,7 +86,7 @@ class TissueWhite(keras.Layer):
         super().__init__(**kwargs | {"dtype": "float32"})
 
     def call(self, images: Tensor) -> Tensor:
-        _, tissue = _levels(geometry.resample(ops.stop_gradient(images[..., 0]), GRID))
+        tissue = tissue_grey(ops.stop_gradient(images[..., 0]))
         return ops.minimum(images / ops.maximum(tissue[..., None], 0.3), 1)
 
     def compute_output_shape(self, shape: Shape) -> Shape:

@@ -9,6 +9,7 @@ import os
 from enum import IntEnum
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -22,7 +23,7 @@ from keras_covid.lungs.masks import LEFT, LESION, LUNG, Lungs
 from keras_covid.openvino.engine import Compiled, in_parallel
 
 SHIPPED = Path(__file__).with_name("weights")
-GRAPH, NOTICE = "finder.xml", "NOTICE.txt"
+GRAPH, WEIGHTS, NOTICE = "finder.xml", "finder.safetensors", "NOTICE.txt"
 SIZE = 160
 MASKS = ("lung", "lesion", "left")
 LOGIT_SCALE = 8  # logits are kept as int8
@@ -30,6 +31,7 @@ MIN_SIDE = 32
 FIRST_PASS_SLICES = 24
 MARGIN = 0.1  # around the lungs, as a share of their extent
 MIN_CROP = 0.45  # of a side; a closer view of an apex would lack context
+MAX_CROP = 0.7  # of a slice; a larger one shows nothing that the first pass missed
 MIN_UPRIGHT = 0.9  # validation slices score over 0.95, and turned ones and photographs under this
 MIN_LUNG = 0.002  # of a slice
 MIN_COMPONENT = 0.02  # of all the lung that was found
@@ -98,13 +100,13 @@ class LungFinder:
         has_lung = shares.max() >= MIN_LUNG
         # Without lung it is refused anyway, and the view only tells a neck from what is not CT.
         view = np.average(views, axis=0, weights=shares + 1e-4)
+        cause = "" if scan.states_orientation else f"; {NO_ORIENTATION}"
         if view[View.UPRIGHT] < (MIN_UPRIGHT if has_lung else 0.1):
-            cause = "" if scan.states_orientation else f"; {NO_ORIENTATION}"
             raise NotAScanError(REFUSALS[max(REFUSALS, key=view.__getitem__)] + cause)
         if not has_lung:
-            raise NoLungError(NO_LUNG)
+            raise NoLungError(NO_LUNG + cause)
         edges = crop_around(lung.max(axis=0), MARGIN)
-        if len(chosen) == count and np.prod(edges[2:] - edges[:2]) > 0.7:
+        if len(chosen) == count and np.prod(edges[2:] - edges[:2]) > MAX_CROP:
             return whole, logits
         left, top, right, bottom = np.round(edges * (columns, rows, columns, rows)).astype(int)
         return (left, top, right, bottom), None
@@ -133,8 +135,13 @@ def crop_around(mask: np.ndarray, margin: float | np.ndarray) -> np.ndarray:
     """(left, top, right, bottom) as shares of a 2-D mask that is not empty."""
     places = [np.flatnonzero(mask.any(axis=axis)) for axis in (0, 1)]
     low, high = np.array([(each[0], each[-1] + 1) for each in places]).T / mask.shape[::-1]
-    reach = np.maximum((high - low) * (0.5 + margin), MIN_CROP / 2)
-    return np.concatenate([(low + high) / 2 - reach, (low + high) / 2 + reach]).clip(0, 1)
+    return widened(low, high, margin)
+
+
+def widened(low: Any, high: Any, margin: Any, ops: Any = np) -> Any:
+    """A box's two corners in one row. `ops` is NumPy or `keras.ops`."""
+    reach = ops.maximum((high - low) * (0.5 + margin), MIN_CROP / 2)
+    return ops.clip(ops.concatenate([(low + high) / 2 - reach, (low + high) / 2 + reach]), 0, 1)
 
 
 @cache

@@ -12,7 +12,6 @@ from keras import layers
 
 from keras_covid.layers.base import Tensor
 from keras_covid.layers.batch_norm import BatchNorm
-from keras_covid.models.config import CNNName
 
 Stage = Callable[[Tensor], Tensor]
 PREFIX = "backbone_"
@@ -40,7 +39,7 @@ def standardised(images: Tensor) -> Tensor:
     return layers.Rescaling(1 / deviation, -mean / deviation, dtype="float32")(images)
 
 
-def cnn_stages(cnn: CNNName) -> list[Stage]:
+def cnn_stages(cnn: str) -> list[Stage]:
     family = cnn.rstrip("0123456789")
     stages = {"resnet": _resnet, "densenet": _densenet, "vgg": _vgg}[family]
     return [

@@ -1,5 +1,6 @@
 """Typed options of each network, and the named presets. Loads no back end."""
 
+import re
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
@@ -13,6 +14,9 @@ CNNName = Literal[
     "vgg16", "vgg19",
 ]  # fmt: skip
 CNN_STAGES = 5
+FOREIGN = re.compile(r"^[A-Z]|[/_]|\.keras$")  # an application's name, a preset or a file
+DINOV2_SMALL = {"width": 384, "num_heads": 6, "mlp_ratio": 4}
+DINOV2_LAYERS = 12
 
 
 class NetworkConfig(Settings):
@@ -21,10 +25,30 @@ class NetworkConfig(Settings):
     num_classes: Annotated[int, Field(ge=2)] = 2
     weights: str = "imagenet"
     tissue_white: bool = False
+    lungs: bool = False  # it sees the lungs alone, with the lung finder's lesion map
+
+    @property
+    def input_shape(self) -> tuple[int, int, int]:
+        return self.image_size, self.image_size, 1 + self.lungs
 
 
 class CNNConfig(NetworkConfig):
-    cnn: CNNName
+    cnn: str
+
+    @property
+    def own_cnn(self) -> bool:
+        """Whether it is one of `backbones.py`, in stages."""
+        return self.cnn in get_args(CNNName) and not getattr(self, "architecture", None)
+
+    @model_validator(mode="after")
+    def _cnn_is_known(self) -> Self:
+        foreign = isinstance(self, FCFConfig) and (self.architecture or FOREIGN.search(self.cnn))
+        if not self.own_cnn and not foreign:
+            raise ValueError(
+                f"cnn = {self.cnn!r}: choose from {', '.join(get_args(CNNName))}. FCF-Net also "
+                "takes a Keras application (EfficientNetB0), a KerasHub preset or a .keras file"
+            )
+        return self
 
 
 class TransformerConfig(NetworkConfig):
@@ -48,7 +72,22 @@ class T2TConfig(TransformerConfig):
     mlp_ratio: PositiveInt = 2
 
 
-class FCFConfig(T2TConfig, CNNConfig):
+class DualBranchConfig(TransformerConfig, CNNConfig):
+    transformer: Literal["dinov2"] | None = None  # None: the paper's, from scratch
+
+    @model_validator(mode="after")
+    def _fits_dinov2(self) -> Self:
+        altered = any(getattr(self, name) != value for name, value in DINOV2_SMALL.items())
+        altered |= self.num_layers > DINOV2_LAYERS or getattr(self, "post_norm", False)
+        if self.transformer and altered:
+            raise ValueError(
+                f"of dinov2's shape, only num_layers can be set, up to {DINOV2_LAYERS}"
+            )
+        return self
+
+
+class FCFConfig(T2TConfig, DualBranchConfig):
+    architecture: str | None = None  # of a foreign CNN, as JSON; a finished run has it
     fct: bool = True
     fct_tokens: PositiveInt = 2
     kl_weight: NonNegativeFloat = 0.6  # the paper's lambda
@@ -65,7 +104,7 @@ class FCFConfig(T2TConfig, CNNConfig):
         return self
 
 
-class TransCNNConfig(ViTConfig, CNNConfig):
+class TransCNNConfig(ViTConfig, DualBranchConfig):
     bridge_stage: Annotated[int, Field(ge=1, le=CNN_STAGES)] = 2
     bridge_encoder: PositiveInt = 1
     flatten: bool = False
@@ -109,4 +148,7 @@ def network_config(name: str, **options: Any) -> NetworkConfig:
         if options.get("weights", "none") not in ("none", "imagenet"):
             raise UserError(f"model {name} has no CNN to take the weights {options['weights']}")
         options["weights"] = "none"
+    if options.get("transformer") and issubclass(kind, DualBranchConfig):
+        preset = {key: value for key, value in preset.items() if key != "post_norm"}
+        preset |= DINOV2_SMALL | {"num_layers": DINOV2_LAYERS}
     return kind.parse({"name": name, **preset, **options}, f"model {name}")

@@ -4,14 +4,15 @@ from keras import layers
 
 from keras_covid.layers.base import Tensor
 from keras_covid.layers.fct import FeatureComplementTransformer
-from keras_covid.models.branches import Parts, cnn_features, logits, t2t_features
+from keras_covid.models.branches import Parts, cnn_features, logits, t2t_features, vit_features
 from keras_covid.models.config import FCFConfig
 
 
 def fcf(images: Tensor, config: FCFConfig, parts: Parts) -> None:
     # Feature extractors
     local = layers.Dense(config.width, name="local_feature")(cnn_features(images, config, parts))
-    overall = layers.Identity(name="global_feature")(t2t_features(images, config, parts))
+    transformer = vit_features if config.transformer else t2t_features
+    overall = layers.Identity(name="global_feature")(transformer(images, config, parts))
 
     # Feature fusion block (Fig. 3)
     joined = parts.inner["fct_input"] = layers.Concatenate()([local, overall])

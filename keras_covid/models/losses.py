@@ -1,9 +1,12 @@
 """The training loss of every network, one value per example."""
 
+from typing import Any
+
+import keras
 from keras import ops
 
-from keras_covid.layers.base import Tensor
-from keras_covid.models.config import FCFConfig, NetworkConfig
+from keras_covid.layers.base import Tensor, register
+from keras_covid.models.config import FCFConfig, NetworkConfig, network_config
 
 SOFTENING = 2.0  # the temperature of distillation
 
@@ -39,3 +42,40 @@ def distillation_loss(teacher_logits: Tensor, student_logits: Tensor) -> Tensor:
     """Hinton et al. (2015): softened, and scaled so that its gradient keeps its size."""
     softened = (each / SOFTENING for each in (teacher_logits, student_logits))
     return SOFTENING**2 * kl_divergence(*softened)
+
+
+@register
+class TrainingModel(keras.Model):
+    """A network with all of its heads. Compiled without a loss, it learns by `hybrid_loss`."""
+
+    network_config: NetworkConfig
+
+    def compute_loss(
+        self,
+        x: Any = None,
+        y: Any = None,
+        y_pred: Any = None,
+        sample_weight: Any = None,
+        training: bool = True,
+    ) -> Tensor:
+        if self.loss is not None:
+            return super().compute_loss(x, y, y_pred, sample_weight, training)
+        labels = ops.cast(ops.reshape(y, (-1,)), "int32")
+        losses = hybrid_loss(self.network_config, labels, y_pred)["loss"]
+        return ops.mean(losses if sample_weight is None else losses * sample_weight)
+
+    def compute_metrics(self, x: Any, y: Any, y_pred: Any, sample_weight: Any = None) -> Any:
+        """With the network's own loss, metrics are of the main head."""
+        scored = ops.softmax(y_pred["logits"]) if self.loss is None else y_pred
+        return super().compute_metrics(x, y, scored, sample_weight)
+
+    def get_config(self) -> dict[str, Any]:
+        graph = keras.Model(self.input, self.output, name=self.name)
+        return {"graph": graph.get_config(), "network": self.network_config.model_dump()}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> "TrainingModel":
+        graph = keras.Model.from_config(config["graph"], custom_objects)
+        model = cls(graph.input, graph.output, name=graph.name)
+        model.network_config = network_config(**config["network"])
+        return model

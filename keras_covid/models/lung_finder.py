@@ -1,11 +1,14 @@
 """The lung finder's network: a ResNet encoder, a top-down decoder, and a head for the view."""
 
+from pathlib import Path
+
 import keras
 from keras import layers
+from safetensors.numpy import load_file
 
 from keras_covid.layers.base import Tensor
 from keras_covid.layers.batch_norm import BatchNorm
-from keras_covid.lungs.finder import MASKS, SIZE, View
+from keras_covid.lungs.finder import MASKS, SIZE, WEIGHTS, View
 from keras_covid.models.backbones import cnn_stages, standardised
 from keras_covid.models.config import CNNName
 
@@ -40,6 +43,13 @@ def build_lung_finder() -> keras.Model:
     masks = layers.Conv2DTranspose(len(MASKS), 2, 2, bias_initializer=prior, name="masks")(x)
     view = layers.Dense(len(View), name="view")(whole)
     return keras.Model(images, {"masks": masks, "view": view}, name="lung_finder")
+
+
+def load_lung_finder(folder: Path) -> keras.Model:
+    network, stored = build_lung_finder(), load_file(folder / WEIGHTS)
+    for weight in network.weights:
+        weight.assign(stored[weight.path].astype("float32"))
+    return network
 
 
 def _block(x: Tensor, width: int, name: str, kernel: int = 3, stride: int = 1) -> Tensor:

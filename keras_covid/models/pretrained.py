@@ -11,7 +11,7 @@ from safetensors.numpy import load_file
 
 from keras_covid.errors import UserError
 from keras_covid.models.backbones import PREFIX, backbone_layers, stage_name
-from keras_covid.models.config import CNN_STAGES, CNNConfig, CNNName
+from keras_covid.models.config import CNN_STAGES, CNNConfig
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ CLASSIFIER = ("fc.", "classifier.", "head.", "pre_logits.")
 SECOND_BLOCKS = ("layer1.1.", "layer2.1.", "layer3.1.", "layer4.1.")
 
 
-def repository(cnn: CNNName) -> str:
+def repository(cnn: str) -> str:
     if cnn == "resnet10":  # it takes the first block of each of ResNet-18's stages
         return repository("resnet18")
     # torchvision's first weights ("tv") fine-tune better than timm's own in a short run.
@@ -39,7 +39,7 @@ def repository(cnn: CNNName) -> str:
 def weights_file(config: CNNConfig) -> Path:
     """The local file that `config.weights` means, downloaded first if need be."""
     if config.weights == "imagenet":
-        return _download(repository(config.cnn))
+        return download(repository(config.cnn))
     path = Path(config.weights).expanduser()
     path = path / FILE_NAME if path.is_dir() else path
     if not path.is_file():
@@ -47,19 +47,19 @@ def weights_file(config: CNNConfig) -> Path:
     return path
 
 
-def _download(name: str) -> Path:
+def download(name: str) -> Path:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # read when the hub's client is imported
     import huggingface_hub
 
     cached = huggingface_hub.try_to_load_from_cache(name, FILE_NAME)
     if isinstance(cached, str):
         return Path(cached)
-    log.info("Downloading ImageNet weights from huggingface.co/%s", name)
+    log.info("Downloading pretrained weights from huggingface.co/%s", name)
     try:
         return Path(huggingface_hub.hf_hub_download(name, FILE_NAME))
     except Exception as error:  # the hub, its HTTP client and the disk share no base class
         raise UserError(
-            f"could not fetch the ImageNet weights {name} ({type(error).__name__}): train from "
+            f"could not fetch the pretrained weights {name} ({type(error).__name__}): train from "
             f"scratch with --weights none, or give a copy of its {FILE_NAME} with --weights PATH"
         ) from error
 

@@ -16,7 +16,7 @@ def trans_cnn(images: Tensor, config: TransCNNConfig, parts: Parts) -> None:
     transformer = encoders(config, config.post_norm, keep_tokens=bridge_is_last)
 
     features = parts.cnn(cnn[:stage], images)
-    tokens = patch_tokens(images, config, channels=3)
+    tokens = patch_tokens(images, config, parts, channels=3)
     tokens = parts.transformer(transformer[:encoder], tokens, last=bridge_is_last)  # Eqs 3-5
     parts.inner |= {"bridge_features": features, "bridge_tokens": tokens}
     bridge = Bridge(start_closed=config.weights != "none", name="bridge")
@@ -26,7 +26,7 @@ def trans_cnn(images: Tensor, config: TransCNNConfig, parts: Parts) -> None:
 
     # Table 1
     local = (layers.Flatten() if config.flatten else layers.GlobalAveragePooling2D())(features)
-    local = layers.Dense(4096, activation="relu", name="fc_1")(local)
+    local = layers.Dense(4096, activation="relu", name="fc_1")(parts.with_lesion_features(local))
     local = layers.Dense(1024, activation="relu", name="fc_2")(local)
     local = layers.Dense(256, name="local_feature")(local)
     overall = layers.Dense(256, name="global_feature")(class_token(tokens, config.post_norm))

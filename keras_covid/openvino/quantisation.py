@@ -25,17 +25,32 @@ BETWEEN_CONVOLUTIONS = ("Add", "Relu", "MaxPool", "Concat", "Pad")
 
 def candidates(network: ov.Model, crops: Sequence[np.ndarray]) -> Iterator[tuple[str, ov.Model]]:
     """Each with a description of what is quantised. Ranges are calibrated on `crops`."""
-    cnn = [node.get_friendly_name() for node in _of_type(network, "Convolution")]
+    depths = _convolution_depths(network)
+    cnn = sorted(depths, key=depths.__getitem__)  # so that an ensemble's members are treated alike
     tried = [(len(cnn), False)]  # which quantises nothing
     for share, with_dense in STEPS:
         # The first convolution never is: its input is the image, where 8 bits lose faint lesions.
-        first = min(len(cnn), max(1, math.ceil(share * len(cnn))))
+        first = min(len(cnn), max([*depths.values()].count(0), math.ceil(share * len(cnn))))
         graph = network.clone()
         dense = _dense_as_convolutions(graph) if with_dense else []
         if (first, bool(dense)) not in tried:
             tried.append((first, bool(dense)))
             parts = f"{len(cnn) - first} of {len(cnn)} convolutions and {len(dense)} dense layers"
             yield parts, _quantised(graph, {*cnn[first:], *dense}, {*cnn[first:]}, crops)
+
+
+def _convolution_depths(graph: ov.Model) -> dict[str, int]:
+    """How many others lie on the longest way to each convolution."""
+    passed: dict[str, int] = {}
+    depths = {}
+    for node in graph.get_ordered_ops():
+        before = max(
+            (passed[each.get_node().get_name()] for each in node.input_values()), default=0
+        )
+        if convolves := node.get_type_name() == "Convolution":
+            depths[node.get_friendly_name()] = before
+        passed[node.get_name()] = before + convolves
+    return depths
 
 
 def _of_type(graph: ov.Model, kind: str) -> list[ov.Node]:

@@ -49,7 +49,7 @@ def answer(key: str, spool: Spool, predictor: Predictor, hu_offset: float | None
             if scan.damaged:
                 whole, outcome = False, "unreadable"
             continue
-        (result,) = predictor.results([scan], None, False)
+        (result,) = predictor.results([scan], None, False, slices=False)
         if result.record["status"] == "error":
             raise UserError(result.record["reason"])
         if not result.lungs:

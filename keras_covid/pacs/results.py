@@ -128,6 +128,8 @@ def _classification(record: Record, card: ModelCard, name: str) -> Group:
         "Status": "Answered" if record["status"] == "ok" else "Uncertain: the model abstains",
         "Probabilities": calibration,
     } | ({"Training data": "Synthetic phantoms"} if card.synthetic else {})
+    if record["familiar"] is not None:
+        findings["Source"] = ("Like" if record["familiar"] else "Unlike") + " the model's data"
     pairs = [*findings.items(), *(("Flagged", each) for each in record["flagged"])]
     group = Group(
         hd.sr.TrackingIdentifier(hd.UID(), "Classification of the scan"),

@@ -17,7 +17,6 @@ from keras_covid.results import explanation_sheets as sheets
 from keras_covid.results.folders import ScanFolders
 from keras_covid.results.scan_page import PAGE, Heat, scan_page
 from keras_covid.runtimes.classifier import Classifier, Slice
-from keras_covid.runtimes.preprocess import crop_slice
 from keras_covid.saliency.attention import Attention, attention_maps
 from keras_covid.saliency.methods import Maps, saliency
 from keras_covid.saliency.overlay import overlay, placed
@@ -32,7 +31,7 @@ class Explainer:
         classes = {name.casefold(): name for name in classifier.card.classes}
         if target and target.casefold() not in classes:
             raise UserError(f"--class {target}: the classes are {', '.join(classes.values())}")
-        if classifier.network is None and set(methods) != {"gradcam"}:
+        if classifier.local is None and set(methods) != {"gradcam"}:
             raise UserError("a server draws Grad-CAM only; for other methods, give its export")
         self.methods = methods
         self.target = target and classes[target.casefold()]
@@ -90,10 +89,10 @@ class Explainer:
     def _maps(
         self, classifier: Classifier, one: Slice, target: int, with_attention: bool
     ) -> tuple[dict[str, Maps], np.ndarray, Attention]:
-        if (network := classifier.network) is None:
+        if (local := classifier.local) is None:
             heat, box = classifier.gradcam(one, target)
             return {"gradcam": {"combined": heat}}, box, Attention()
-        config = classifier.card.config
-        crop, box = crop_slice(one.windowed(), config.image_size)
+        config, network = classifier.card.config, local.network
+        crop, box = local.crop.one(one.windowed())
         attention = attention_maps(network, config, crop) if with_attention else Attention()
         return saliency(network, config, crop, target, self.methods), box, attention

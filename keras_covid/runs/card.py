@@ -3,7 +3,9 @@
 import hashlib
 import json
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field
 
 from keras_covid import storage
 from keras_covid.errors import UserError
@@ -13,6 +15,8 @@ from keras_covid.settings import Settings
 FORMAT_VERSION = 2
 CARD = "card.json"  # written last, so a run is finished once it has one
 EXPORT_EXTRAS = "assets.extra"
+# A card of format 1 must keep its digest, which a student's run holds.
+SinceFormat2 = Field(exclude_if=lambda value: value is None)
 
 
 class ScanRule(Settings):
@@ -29,11 +33,22 @@ class Thresholds(Settings):
     sensitivity: float
     by_class: dict[str, float]  # the probability that flags each disease with that sensitivity
 
-    def doubt(self, top_probability: float) -> str | None:
-        """Why an answer is `uncertain`, if it is."""
-        if top_probability >= self.min_confidence:
-            return None
-        return f"the top probability is under the abstention threshold of {self.min_confidence:.2f}"
+
+class Opacities(Settings):
+    """How far the lung finder's lesions count; see `inference/calibration.py`."""
+
+    classes: tuple[str, ...]  # those that show as opacities
+    involved: float  # the involvement at which a scan is as likely to have one as not
+    weight: float  # of the answer by lesions, against that by the most suspicious slices
+
+
+class Familiarity(Settings):
+    """A mixture of Gaussians over how scans look; see `inference/familiarity.py`."""
+
+    means: list[list[float]]
+    whitening: list[list[list[float]]]
+    log_heights: list[float]
+    threshold: float
 
 
 class ModelCard(Settings):
@@ -54,6 +69,9 @@ class ModelCard(Settings):
     patient_level: bool
     synthetic: bool
     versions: dict[str, str]
+    opacities: Annotated[Opacities | None, SinceFormat2] = None
+    familiarity: Annotated[Familiarity | None, SinceFormat2] = None
+    members: Annotated[tuple[float, ...] | None, SinceFormat2] = None  # an ensemble's temperatures
 
     @property
     def healthy(self) -> int | None:

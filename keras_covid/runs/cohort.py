@@ -2,7 +2,7 @@
 
 import hashlib
 import zipfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -52,6 +52,19 @@ class Cohort:
             *(val_probabilities, corpus.labels[val], corpus.people.groups[val]),
             corpus.store.column("saturated")[seen[: corpus.store.starts[-1]]],
         )
+
+    def after(self, parent: "Cohort | None") -> Self:
+        """With the patients whom the model that it comes from has seen."""
+        if parent is None:
+            return self
+        own, theirs = len(self.saturated), len(parent.saturated)
+
+        def joined(name: str) -> np.ndarray:  # those with a `saturated` print stay in front
+            first, second = getattr(self, name), getattr(parent, name)
+            return np.concatenate([first[:own], second[:theirs], first[own:], second[theirs:]])
+
+        names = ("prints", "print_splits", "saturated", "ids", "id_splits")
+        return replace(self, **{name: joined(name) for name in names})
 
     def save(self, run: Path) -> None:
         with storage.atomic(run / COHORT) as partial:

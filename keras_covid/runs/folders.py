@@ -23,11 +23,18 @@ def read_state(run: Path) -> dict[str, Any]:
     state = read_versioned(run / RUN_STATE)
     if state["format_version"] == 1:  # its split rests on how its data was screened and grouped
         state["data"] |= {"keep_refused": True, "format_1_rules": True}
+        state["model"] |= {"lungs": False}
     return state
 
 
 def trained_on(run: Path) -> DataConfig:
     return DataConfig.parse(read_state(run)["data"], str(run / RUN_STATE))
+
+
+def fold_runs(folder: Path) -> list[Path]:
+    """The members' runs in a cross-validation's folder, in order."""
+    found = (each for each in folder.glob("fold-*") if re.fullmatch("fold-[0-9]+", each.name))
+    return sorted(found, key=lambda each: int(each.name.removeprefix("fold-")))
 
 
 def read_history(run: Path) -> dict[str, list[float]]:

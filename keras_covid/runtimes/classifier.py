@@ -14,7 +14,7 @@ from keras_covid.runs.folders import find_run
 from keras_covid.threads import ahead
 
 if TYPE_CHECKING:
-    import keras
+    from keras_covid.runtimes.keras import Local
 
 TENSORFLOW = "tensorflow"
 PIXELS_PER_ROW = 768 * 768  # larger slices make smaller batches
@@ -61,8 +61,8 @@ class Classifier(ABC):
         """The evidence for a class, over both branches."""
 
     @property
-    def network(self) -> "keras.Model | None":
-        """As `models.build.build_trained` gives it. None if the weights are on a server."""
+    def local(self) -> "Local | None":
+        """Its crop and network in Keras. None if the weights are on a server."""
         return None
 
     @property

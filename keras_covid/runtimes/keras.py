@@ -2,6 +2,7 @@
 
 import zipfile
 from collections.abc import Callable, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -10,40 +11,54 @@ import numpy as np
 import tensorflow as tf
 from scipy.special import softmax
 
+from keras_covid.backend import at_least_two
 from keras_covid.errors import UserError
-from keras_covid.models.build import build_trained, weights_by_path
+from keras_covid.models.build import build_crop, build_trained
+from keras_covid.models.weights import Weights, weights_by_path
 from keras_covid.runs.card import ModelCard
 from keras_covid.runs.folders import MODEL
 from keras_covid.runtimes.classifier import Classifier, HeatMap, Slice
-from keras_covid.runtimes.preprocess import crop_slice
+from keras_covid.runtimes.preprocess import CompiledCrop
 from keras_covid.saliency.gradcam import gradcam
+
+
+class Local:
+    """A model's parts in this process."""
+
+    def __init__(self, card: ModelCard, weights: Weights) -> None:
+        self.crop = CompiledCrop(build_crop(card.config, weights))
+        self.network = build_trained(card.config, card.temperature, weights, card.members or ())
+
+    @property
+    def weights(self) -> Weights:
+        return weights_by_path(self.crop.layer) | weights_by_path(self.network)
+
+    def crops(self, slices: Sequence[Slice]) -> np.ndarray:
+        alike = (list(own) for _, own in groupby(slices, lambda each: each.pixels.shape))
+        return np.concatenate([self.crop(np.stack([*map(Slice.windowed, e)]))[0] for e in alike])
 
 
 class KerasClassifier(Classifier):
     def __init__(self, run: Path) -> None:
         self.card, self._run = ModelCard.load(run), run
-        weights = weights_by_path(load_stored_model(run))
-        self._network = build_trained(self.card.config, self.card.temperature, weights)
-        self._logits = compile_logits(self._network)
+        self._local = Local(self.card, stored_weights(run))
+        self._logits = compile_logits(self._local.network)
 
     @property
-    def network(self) -> keras.Model:
-        return self._network
+    def local(self) -> Local:
+        return self._local
 
     @property
     def run(self) -> Path:
         return self._run
 
     def classify_batch(self, slices: Sequence[Slice]) -> np.ndarray:
-        size = self.card.config.image_size
-        crops = np.stack([crop_slice(each.windowed(), size)[0] for each in slices])
-        return softmax(self._logits(crops), axis=1)
+        return softmax(self._logits(at_least_two(self.local.crops(slices)))[: len(slices)], axis=1)
 
     def gradcam(self, one: Slice, target: int) -> HeatMap:
-        crop, box = crop_slice(one.windowed(), self.card.config.image_size)
-        maps = gradcam(
-            self.network, self.card.config, tf.constant(crop[None]), tf.constant([target])
-        )
+        crop, box = self.local.crop.one(one.windowed())
+        crops = tf.constant(at_least_two(crop[None]))
+        maps = gradcam(self.local.network, self.card.config, crops, tf.fill([len(crops)], target))
         return HeatMap(maps.combined[0].numpy(), box)
 
 
@@ -70,3 +85,7 @@ def load_stored_model(run: Path) -> keras.Model:
         return keras.saving.load_model(run / MODEL, compile=False)
     except (ValueError, zipfile.BadZipFile) as error:
         raise UserError(f"{run / MODEL}: missing or damaged") from error
+
+
+def stored_weights(run: Path) -> Weights:
+    return weights_by_path(load_stored_model(run))

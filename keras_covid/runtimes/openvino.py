@@ -14,7 +14,7 @@ from keras_covid.runtimes.classifier import Classifier, HeatMap, Slice
 from keras_covid.threads import cores
 
 if TYPE_CHECKING:
-    import keras
+    from keras_covid.runtimes.keras import Local
 
 
 class OpenVINOClassifier(Classifier):
@@ -33,8 +33,8 @@ class OpenVINOClassifier(Classifier):
         return self._saved_model.gradcam(one, target)
 
     @property
-    def network(self) -> "keras.Model | None":
-        return self._saved_model.network
+    def local(self) -> "Local | None":
+        return self._saved_model.local
 
     @cached_property
     def _saved_model(self) -> Classifier:

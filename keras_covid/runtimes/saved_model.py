@@ -6,14 +6,13 @@
 from functools import cached_property
 from pathlib import Path
 
-import keras
 import tensorflow as tf
 from google.protobuf.message import DecodeError
 from tensorflow.core.protobuf.trackable_object_graph_pb2 import TrackableObjectGraph
 
 from keras_covid.errors import UserError
-from keras_covid.models.build import build_trained
 from keras_covid.runs.card import EXPORT_EXTRAS, ModelCard
+from keras_covid.runtimes.keras import Local
 from keras_covid.runtimes.signatures import Arrays, SignatureClassifier
 from keras_covid.threads import cores
 
@@ -42,9 +41,16 @@ class SavedModelClassifier(SignatureClassifier):
         )
 
     @cached_property
-    def network(self) -> keras.Model:
+    def local(self) -> Local:
         stored = tf.train.load_checkpoint(str(self.folder / "variables" / "variables"))
         graph = TrackableObjectGraph.FromString(stored.get_tensor("_CHECKPOINTABLE_OBJECT_GRAPH"))
-        variables = [each for node in graph.nodes for each in node.attributes]
-        weights = {each.full_name: stored.get_tensor(each.checkpoint_key) for each in variables}
-        return build_trained(self.card.config, self.card.temperature, weights)
+        # Format 1 lists its variables, and format 2 keys them by name.
+        weights = {
+            each.full_name
+            if child.local_name.isdecimal()
+            else child.local_name: each.checkpoint_key
+            for node in graph.nodes
+            for child in node.children
+            for each in graph.nodes[child.node_id].attributes
+        }
+        return Local(self.card, {name: stored.get_tensor(key) for name, key in weights.items()})

@@ -9,6 +9,7 @@ import numpy as np
 from keras_covid.layers.attention import EncoderBlock
 from keras_covid.layers.bridge import Bridge
 from keras_covid.layers.fct import FeatureComplementTransformer
+from keras_covid.models.build import member_networks
 from keras_covid.models.config import NetworkConfig
 from keras_covid.saliency.gradcam import corner_centred, spread
 
@@ -20,7 +21,8 @@ class Attention:
 
 
 def attention_maps(network: keras.Model, config: NetworkConfig, crop: np.ndarray) -> Attention:
-    """Attention is the mean over heads."""
+    """Attention is the mean over heads. Of an ensemble, it is the first member's."""
+    network = member_networks(network)[0]
 
     def heat(cells: np.ndarray, branch: str) -> np.ndarray:
         grid = (cells - cells.min()).reshape(1, math.isqrt(len(cells)), -1)

@@ -31,11 +31,13 @@ def gradcam(network: keras.Model, config: NetworkConfig, crops: Tensor, targets:
         outputs = network(crops)
         likeliest = tf.argmax(outputs["logits"], axis=1, output_type=tf.int32)
         scores = evidence(outputs["logits"], tf.where(targets < 0, likeliest, targets))
-    features = {name: outputs[f"{name}_map"] for name in BRANCHES if f"{name}_map" in outputs}
+    # An ensemble has a map for each member.
+    features = {n: [v for k, v in outputs.items() if k.startswith(f"{n}_map")] for n in BRANCHES}
+    features = {name: maps for name, maps in features.items() if maps}
     found = GradCAM(outputs["logits"], {}, {})
-    for name, gradient in tape.gradient(scores, features).items():
-        weights = tf.reduce_mean(gradient, (1, 2), keepdims=True)
-        cells = tf.nn.relu(tf.reduce_sum(features[name] * weights, axis=3))
+    for name, gradients in tape.gradient(scores, features).items():
+        weights = tf.reduce_mean(tf.concat(gradients, 3), (1, 2), keepdims=True)
+        cells = tf.nn.relu(tf.reduce_sum(tf.concat(features[name], 3) * weights, axis=3))
         found.branches[name] = spread(cells, corner_centred(config, name))
         found.strengths[name] = tf.reduce_max(cells, (1, 2), keepdims=True) * cells.shape[1] ** 2
     return found
@@ -53,7 +55,7 @@ def corner_centred(config: NetworkConfig, branch: str) -> bool:
     """
     if branch == "cnn":
         return isinstance(config, CNNConfig) and config.cnn.startswith("resnet")
-    return isinstance(config, T2TConfig)
+    return isinstance(config, T2TConfig) and not getattr(config, "transformer", None)
 
 
 def spread(maps: Tensor, corner_centred: bool = False) -> Tensor:

@@ -10,6 +10,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from keras_covid.models.build import member_networks
 from keras_covid.models.config import NetworkConfig
 from keras_covid.saliency.gradcam import combine, corner_centred, evidence, gradcam, spread
 
@@ -33,7 +34,11 @@ def saliency(
     for method in methods:
         maps = own.branches
         if method != "gradcam":
-            cells = {name: library_map(network, crop, target, method, name) for name in maps}
+            members = member_networks(network)
+            cells = {
+                name: sum(library_map(each, crop, target, method, name) for each in members)
+                for name in maps
+            }
             maps = {name: spread(cells[name], corner_centred(config, name)) for name in maps}
         maps = {"combined": combine(maps, own.strengths)} | maps
         found[method] = {name: each[0].numpy() for name, each in maps.items()}

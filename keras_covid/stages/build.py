@@ -17,8 +17,8 @@ from keras_covid.data.layouts import open_dataset
 from keras_covid.data.prepare import decode, require_readable
 from keras_covid.data.shortcuts import Shortcut
 from keras_covid.errors import TrainingError, UserError
+from keras_covid.evaluation import files as report_files
 from keras_covid.evaluation import job
-from keras_covid.evaluation.config import EvaluationConfig
 from keras_covid.runs.card import ModelCard
 from keras_covid.runtimes.opening import open_classifier
 from keras_covid.stages.artifacts import Candidate, Evaluation, Examples, Findings, Tuned
@@ -40,8 +40,11 @@ def listing(data: DataConfig) -> str:
 
 
 def weights_state(choices: dict[str, Any]) -> str:
-    """Changes when a local file of first weights does, or the teacher."""
-    sources = (choices["model"].get("weights"), choices["training"].get("teacher"))
+    """Changes when a local file of first weights does, or the teacher or parent."""
+    sources = (
+        choices["model"].get("weights"),
+        *map(choices["training"].get, ("teacher", "parent")),
+    )
     paths = [Path(each).expanduser() for each in sources if each not in (None, "imagenet", "none")]
     files = [each for path in paths for each in (path, *sorted(path.glob("*")))]
     return digest([file_state(str(each)) for each in files])
@@ -82,9 +85,10 @@ def train(out: Path, examples: Examples, choices: dict[str, Any], weights: str =
 def evaluate(out: Path, examples: Examples, candidate: Candidate, stress_slices: int) -> Evaluation:
     """On the test patients if there are any. This is for people to read: it decides nothing."""
     has_test = "test" in ModelCard.load(candidate.run).data["counts"]
-    config = EvaluationConfig(split="test" if has_test else "val", stress_slices=stress_slices)
-    job.evaluate([open_classifier(candidate.run)], examples.data, out, config)
-    return Evaluation(report=out / job.REPORT, metrics=out / job.METRICS)
+    options = examples.data.model_dump(exclude={"map"})  # the run remembers that
+    options |= {"split": "test" if has_test else "val", "stress_slices": stress_slices}
+    job.evaluate([open_classifier(candidate.run)], options, out)
+    return Evaluation(report=out / report_files.REPORT, metrics=out / report_files.METRICS)
 
 
 def _command(name: str, out: Path, examples: Examples, choices: dict[str, Any]) -> None:

@@ -10,6 +10,7 @@ from keras_covid.errors import ExportError, RefusedError, UserError
 from keras_covid.evaluation.assessment import UNCHANGED, assess
 from keras_covid.evaluation.class_map import map_classes
 from keras_covid.evaluation.held_out import hold_out
+from keras_covid.evaluation.scorers import Scorers
 from keras_covid.evaluation.slices import Slices
 from keras_covid.evaluation.stress import CHANGES
 from keras_covid.exporting import versions
@@ -86,7 +87,7 @@ def bless(
 def _scores(run: Path, slices: Slices, stress_slices: int) -> dict[str, float]:
     classifier, corpus = open_classifier(run), slices.held.corpus
     classes = map_classes(corpus.classes, classifier.card.classes, {})
-    found = assess(classifier, slices, classes, CHANGES, stress_slices)
+    found = assess(Scorers(slices, classifier), classes, CHANGES, stress_slices)
     level = found.levels["patient" if corpus.labels_scans else "slice"]
     scores = {"balanced_accuracy": float(level.overall["balanced_accuracy"].values[0])}
     if stressed := [each for name, each in found.stress.items() if name != UNCHANGED]:

@@ -33,6 +33,11 @@ class Row(NamedTuple):
     repeats: dict[str, RunConfig]  # by folder
 
 
+def fold_options(count: int) -> list[dict[str, Any]]:
+    """What each run of a cross-validation lays over the data's options."""
+    return [{"cross_validated": True, "fold": k + 1, "folds": count} for k in range(count)]
+
+
 def plan_rows(choices: Mapping[str, Any], design: Design, where: str) -> list[Row]:
     """Every run's config, so that no mistake waits for its turn."""
     cells = (
@@ -40,7 +45,7 @@ def plan_rows(choices: Mapping[str, Any], design: Design, where: str) -> list[Ro
         for each in itertools.product(*design.grid.values())
     )
     titled = design.rows or {", ".join(f"{k} {v}" for k, v in cell.items()): cell for cell in cells}
-    folds = [{"fold": k + 1, "folds": design.folds} for k in range(design.folds or 0)] or [{}]
+    folds = fold_options(design.folds) if design.folds else [{}]
     repeats = {
         f"seed-{seed}" + (f"-fold-{fold['fold']}" if fold else ""): {"seed": seed} | fold
         for seed in design.seeds

@@ -15,6 +15,7 @@ from keras_covid.evaluation.cost import Cost, cost_of
 from keras_covid.evaluation.held_out import hold_out
 from keras_covid.evaluation.metrics import Measures, Scored
 from keras_covid.evaluation.repeats import joined, over_seeds
+from keras_covid.evaluation.scorers import Scorers
 from keras_covid.evaluation.slices import Slices
 from keras_covid.runs.card import CARD
 from keras_covid.runtimes.opening import open_classifier
@@ -54,9 +55,7 @@ def run_row(row: Row, out: Path) -> Outcome:
         probabilities, labels, patients = (
             scores[key] for key in ("probabilities", "labels", "patients")
         )
-        by_seed[config.seed].append(
-            Scored(probabilities, labels, patients, probabilities.max(axis=1))
-        )
+        by_seed[config.seed].append(Scored.plain(probabilities, labels, patients))
     measures = over_seeds([joined(folds) for folds in by_seed.values()])
     runs = [folder / name for name in row.repeats]
     return Outcome(row.title, runs, measures, Cost(*found[0]["cost"].tolist()))
@@ -67,7 +66,9 @@ def _scores(config: RunConfig, run: Path) -> dict[str, np.ndarray]:
     path = run.with_name(f"{run.name}-scores.npz")
     if not path.exists() or path.stat().st_mtime < (run / CARD).stat().st_mtime:
         classifier, slices = open_classifier(run), Slices.of(hold_out(config.data, [run]))
-        pooled, firsts = slices.pooled(slices.score(classifier), slices.items, classifier.card)
+        scorers, items = Scorers(slices, classifier), slices.grouped(slices.items)
+        pooled = [scorers.verdict(rows).probabilities for rows in items]
+        firsts = [rows[0] for rows in items]
         with storage.atomic(path) as partial:
             np.savez(
                 partial,

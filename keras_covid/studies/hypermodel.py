@@ -11,9 +11,9 @@ import keras_tuner
 import tensorflow as tf
 
 from keras_covid.data.layouts import open_dataset
-from keras_covid.data.prepare import SplitCorpus, prepare
+from keras_covid.data.prepare import SplitCorpus
 from keras_covid.errors import TrainingError, UserError
-from keras_covid.runtimes.preprocess import cache_preprocess
+from keras_covid.models.foreign import as_option
 from keras_covid.studies.space import Range, search_space
 from keras_covid.training import job
 from keras_covid.training.config import RunConfig, laid_over, read_config_file
@@ -36,6 +36,7 @@ class CTHyperModel(keras_tuner.HyperModel):
         image_size: int | None = None,
         weights: str | os.PathLike[str] | None = "",
         *,
+        cnn: str | keras.Model | None = None,
         config: str | os.PathLike[str] | Mapping[str, Any] | None = None,
         space: Mapping[str, Any] | None = None,
     ) -> None:
@@ -45,6 +46,7 @@ class CTHyperModel(keras_tuner.HyperModel):
             "path": data and os.fspath(data),
             "name": model,
             "image_size": image_size,
+            "cnn": None if cnn is None else as_option(cnn),
             "weights": "none" if weights is None else os.fspath(weights),  # "": the recipe's
         }
         self.choices = laid_over(values or {}, {k: v for k, v in given.items() if v})
@@ -55,8 +57,7 @@ class CTHyperModel(keras_tuner.HyperModel):
 
     @cached_property
     def data(self) -> SplitCorpus:
-        size = self._base.model.image_size
-        return prepare(self._dataset, self._base.data, cache_preprocess(size))
+        return job.prepared(self._dataset, self._base)
 
     def options(self, hp: keras_tuner.HyperParameters) -> dict[str, Any]:
         """A trial's options, by their names in a config file."""
@@ -66,7 +67,7 @@ class CTHyperModel(keras_tuner.HyperModel):
     def build(self, hp: keras_tuner.HyperParameters) -> keras.Model:
         # KerasTuner enters the strategy's scope for `build`, but not for `fit`.
         self._strategy = tf.distribute.get_strategy()
-        return job.new_network(self.config(hp))
+        return job.new_network(self.config(hp), classes=self._dataset.classes)
 
     def fit(
         self,

@@ -11,7 +11,7 @@ from keras_covid.settings import Settings
 from keras_covid.training.config import RunConfig, laid_over
 
 # The data is read and split once for all trials.
-NOT_SEARCHABLE = ("name", "image_size", "num_classes")
+NOT_SEARCHABLE = ("name", "image_size", "num_classes", "lungs", "parent")
 
 
 class Range(Settings):

@@ -14,7 +14,7 @@ from keras_covid.models.config import CNN_STAGES, PRESETS, NetworkConfig, networ
 from keras_covid.runs.card import ModelCard
 from keras_covid.runs.folders import trained_on
 from keras_covid.settings import Settings
-from keras_covid.training.recipes import STUDENT, Recipe, recipe_values
+from keras_covid.training.recipes import FINE_TUNING_RATE, STUDENT, Recipe, recipe_values
 
 Precision = Literal["auto", "float32", "mixed_bfloat16", "mixed_float16"]
 MAX_FILE_BYTES = 2**20
@@ -35,6 +35,8 @@ class TrainingConfig(Settings):
     label_smoothing: Annotated[float, Field(ge=0, lt=1)] = 0
     balance: bool = False
     teacher: str | None = None  # a finished run to distil
+    parent: str | None = None  # a finished run to fine-tune
+    unrelated_ids: bool | None = None  # IDs that the parent's patients share are other people's
     keep: Literal["best", "last"] = "last"
     sensitivity: Annotated[float, Field(gt=0, le=1)] = 0.95  # of the stored operating points
     precision: Precision = "auto"
@@ -69,6 +71,8 @@ class RunConfig(Settings):
         chosen = Choices.parse(values, where)
         if teacher := chosen.training.get("teacher"):
             chosen = _as_student(chosen, Path(str(teacher)))
+        if parent := chosen.training.get("parent"):
+            chosen = _as_child(chosen, Path(str(parent)))
         if "path" not in chosen.data:
             raise UserError("no data given: use --data PATH, or --data phantom to try it out")
         options = dict(chosen.model)
@@ -95,7 +99,9 @@ class RunConfig(Settings):
         # Cross-validated accuracy stopped rising once a pretrained network had seen this many.
         slices = 8_400 * (4 if self.model.weights == "none" else 1) * math.sqrt(bag_size)
         slices *= 2 if training.teacher else 1
-        epochs = training.epochs or min(max(round(slices / (num_items * bag_size)), 3), 30)
+        slices /= 8 if training.parent else 1
+        most = 8 if training.parent else 30
+        epochs = training.epochs or min(max(round(slices / (num_items * bag_size)), 3), most)
         return self.model_copy(
             update={
                 "model": self.model.model_copy(update={"num_classes": num_classes}),
@@ -105,23 +111,41 @@ class RunConfig(Settings):
             }
         )
 
-    def teacher_digest(self) -> str | None:
-        """Unlike its path, this stays when the teacher is moved, and not when it is replaced."""
-        teacher = self.training.teacher
-        return ModelCard.load(Path(teacher)).digest if teacher else None
+    def sources(self) -> dict[str, ModelCard]:
+        """The cards of its `teacher` and its `parent`, if it has them."""
+        paths = {"teacher": self.training.teacher, "parent": self.training.parent}
+        return {name: ModelCard.load(Path(path)) for name, path in paths.items() if path}
 
     def as_dict(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_none=True)
 
 
 def _as_student(chosen: Choices, teacher: Path) -> Choices:
-    """A student has its teacher's data, split and image size, and by default a small network."""
-    size = ModelCard.load(teacher).network["image_size"]
-    if chosen.model.get("image_size", size) != size:
-        raise UserError(f"{teacher}: takes images of {size} px, and so must its student")
+    """A student has its teacher's data, split and input, and by default a small network."""
+    theirs = ModelCard.load(teacher).config
+    if chosen.model.get("image_size", theirs.image_size) != theirs.image_size:
+        raise UserError(
+            f"{teacher}: takes images of {theirs.image_size} px, and so must its student"
+        )
+    if chosen.model.get("lungs", theirs.lungs) != theirs.lungs:
+        raise UserError(f"{teacher}: has lungs = {theirs.lungs}, and so must its student")
     data = trained_on(teacher).model_dump(exclude_none=True) | chosen.data
-    model = {"name": STUDENT, "image_size": size} | chosen.model
+    model = {"name": STUDENT, "image_size": theirs.image_size, "lungs": theirs.lungs} | chosen.model
     return chosen.model_copy(update={"data": data, "model": model})
+
+
+def _as_child(chosen: Choices, parent: Path) -> Choices:
+    """A fine-tuned run has its parent's network."""
+    card = ModelCard.load(parent)
+    if card.members:
+        raise UserError(f"{parent}: is an ensemble; fine-tune one of its folds, or `calibrate` it")
+    # Its CNN counts as pretrained, however it began.
+    model = card.config.model_dump(exclude_none=True) | {"weights": "imagenet"}
+    for name in chosen.model.keys() - {"weights", "num_classes"}:
+        if chosen.model[name] != model.get(name):
+            raise UserError(f"{parent}: has {name} = {model.get(name)}, and so must a run from it")
+    rate = {"learning_rate": FINE_TUNING_RATE} if chosen.recipe == "default" else {}
+    return chosen.model_copy(update={"model": model, "training": rate | chosen.training})
 
 
 def read_config_file(path: Path) -> dict[str, Any]:

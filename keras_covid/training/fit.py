@@ -10,6 +10,7 @@ import numpy as np
 from tqdm import tqdm
 
 from keras_covid.errors import TrainingError
+from keras_covid.inference.calibration import Validation
 from keras_covid.progress import progress_bar
 from keras_covid.training.batches import Batches
 from keras_covid.training.checkpoints import Checkpoints, Progress
@@ -17,7 +18,6 @@ from keras_covid.training.config import TrainingConfig
 from keras_covid.training.devices import is_chief
 from keras_covid.training.history import write_history
 from keras_covid.training.trainer import Trainer
-from keras_covid.training.validation import Validation
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +33,14 @@ def learning_rate(config: TrainingConfig, done: float) -> float:
     if done < WARM_UP:
         return config.learning_rate * done / WARM_UP
     return config.learning_rate * (1 + math.cos(math.pi * (done - WARM_UP) / (1 - WARM_UP))) / 2
+
+
+def validated(validation: Validation, logits: np.ndarray) -> tuple[dict[str, float], np.ndarray]:
+    """What the history says of validation, and its calibrated probabilities."""
+    calibration = validation.calibration(logits)
+    plain = validation.probabilities(logits, 1, calibration.get("lesion_weight"))
+    scores = {f"val_{name}": value for name, value in validation.scores(plain).items()}
+    return scores | calibration, validation.probabilities(logits, **calibration)
 
 
 class Fit:
@@ -55,11 +63,6 @@ class Fit:
         elif self.progress.loss_scale == 1:
             self.progress.loss_scale = FIRST_LOSS_SCALE
         self.saved_at = time.monotonic()
-        items, corpus = batches.val_items, batches.corpus
-        sizes = np.array([len(slices) for slices in batches.val_slices])
-        self.validation = Validation(
-            corpus.labels[items], corpus.people.groups[items], sizes, trainer.healthy
-        )
 
     def train(self) -> Iterator[dict[str, float]]:
         """Yields each epoch's row of the history."""
@@ -113,11 +116,11 @@ class Fit:
             raise self._diverged("gradient", epoch)
 
     def _close_epoch(self, epoch: int) -> None:
-        progress = self.progress
+        progress, validation = self.progress, self.batches.validation
         logits = np.concatenate(
-            [self.trainer.logits(images) for images in self.batches.validation()]
+            [self.trainer.logits(images) for images in self.batches.validating()]
         )
-        logits = logits[: self.validation.sizes.sum()]
+        logits = logits[: len(validation.slices)]
         if not np.isfinite(logits).all():
             raise self._diverged("validation loss", epoch)
         steps = self.batches.steps_per_epoch
@@ -125,8 +128,8 @@ class Fit:
             "epoch": epoch,
             **{name: progress.sums[name] / steps for name in sorted(progress.sums)},
         }
-        row |= {f"val_{name}": value for name, value in self.validation.scores(logits).items()}
-        row["temperature"] = self.validation.temperature(logits)
+        scores, calibrated = validated(validation, logits)
+        row |= scores
         progress.history.append(row)
         progress.sums = {}
         best = max(
@@ -136,7 +139,6 @@ class Fit:
             progress.kept_epoch = epoch
         if self.run:
             if progress.kept_epoch == epoch:
-                calibrated = self.validation.probabilities(logits / row["temperature"])
                 Checkpoints(self.run).keep(epoch, self.trainer.network.variables, calibrated)
             write_history(self.run, progress.history)
         self._save(epoch)

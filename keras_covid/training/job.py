@@ -1,33 +1,39 @@
 """A whole run: from a config to a finished folder."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 
 import keras
 import numpy as np
 import tensorflow as tf
+from tensorflow.python.framework import config as tf_config  # the public API only turns it on
 
-from keras_covid import storage
+from keras_covid.data.dataset import Dataset
 from keras_covid.data.layouts import open_dataset
 from keras_covid.data.prepare import Corpus, SplitCorpus, prepare
 from keras_covid.data.shortcuts import Shortcut, find_shortcuts
 from keras_covid.data.split import TEST, TRAIN, VAL
 from keras_covid.errors import TrainingError, UserError
-from keras_covid.models.build import build_network, build_stored, dtype_policy, weights_by_path
+from keras_covid.models import foreign
+from keras_covid.models.build import build_network, build_trained, dtype_policy
 from keras_covid.models.config import CNNConfig
 from keras_covid.models.pretrained import weights_file
+from keras_covid.models.weights import weights_by_path
 from keras_covid.runs.card import ModelCard
 from keras_covid.runs.cohort import Cohort
-from keras_covid.runs.folders import MODEL, RUN_STATE
-from keras_covid.runtimes.preprocess import cache_preprocess
+from keras_covid.runs.folders import RUN_STATE
+from keras_covid.runtimes.keras import compile_logits
+from keras_covid.runtimes.preprocess import cache_preprocess, first_crop
 from keras_covid.training import devices
 from keras_covid.training.batches import Batches
 from keras_covid.training.checkpoints import Checkpoints
 from keras_covid.training.config import RunConfig
-from keras_covid.training.fit import Fit
-from keras_covid.training.model_card import describe_run
+from keras_covid.training.fit import Fit, validated
+from keras_covid.training.model_card import describe_run, finish
+from keras_covid.training.parent import inherit, seen_by
 from keras_covid.training.run_folder import RunFolder
 from keras_covid.training.teacher import require_teachers_split
 from keras_covid.training.trainer import Trainer
@@ -45,11 +51,11 @@ def train(
     run, chief = RunFolder(out), devices.is_chief(strategy)
     config = run.continued(config)
     dataset = open_dataset(config.data)
-    with run.claim() if chief else nullcontext(), _explained(config):
+    with run.claim() if chief else nullcontext(), _explained(config), _deterministic_within():
         started, finished = run.started, run.finished
-        if isinstance(config.model, CNNConfig) and config.model.weights != "none" and not started:
-            weights_file(config.model)  # fail now, not after reading the data
-        data = prepare(dataset, config.data, cache_preprocess(config.model.image_size))
+        if not started:
+            _require_weights(config)
+        data = prepared(dataset, config)
         config = fitted(config, data, strategy)
         run.require_same(config, data)
         precision = devices.precision_for(config.training.precision)
@@ -66,6 +72,42 @@ def train(
     return ModelCard.load(out)
 
 
+def adopt(model: keras.Model, config: RunConfig, data: SplitCorpus, out: Path) -> None:
+    """Makes a finished run of a model that was trained elsewhere, on this data's training split."""
+    run = RunFolder(out)
+    with run.claim():
+        if run.started:
+            raise UserError(f"{out}: holds a run already; choose another folder")
+        crop = first_crop(config.model, config.data.finder).layer
+        weights = weights_by_path(crop) | weights_by_path(model)
+        network = build_trained(
+            config.model.model_copy(update=foreign.described(model)), 1, weights
+        )
+        batches, logits_of = (
+            Batches(data, config, tf.distribute.get_strategy()),
+            compile_logits(network),
+        )
+        validation = batches.validation
+        logits = np.concatenate([*map(logits_of, batches.validating())])[: len(validation.slices)]
+        row, probabilities = validated(validation, logits)
+        run.begin(config, data)
+        row["epoch"] = len(getattr(getattr(model, "history", None), "epoch", ()))
+        card = describe_run(
+            config, data, find_shortcuts(data.corpus), model, row, validation, probabilities
+        )
+        own = {
+            "recipe": "custom",
+            "training": {key: card.training[key] for key in ("seed", "augment")},
+        }
+        finish(out, card.model_copy(update=own), weights, Cohort.of(data, probabilities))
+
+
+def prepared(dataset: Dataset, config: RunConfig) -> SplitCorpus:
+    parent = config.training.parent
+    seen = partial(seen_by, Path(parent), bool(config.training.unrelated_ids)) if parent else None
+    return prepare(dataset, config.data, cache_preprocess(config.model, config.data.finder), seen)
+
+
 def fitted(config: RunConfig, data: SplitCorpus, strategy: tf.distribute.Strategy) -> RunConfig:
     require_teachers_split(config, data)
     sizes = len(data.corpus.classes), len(data.items_in(TRAIN)), data.corpus.labels_scans
@@ -77,12 +119,17 @@ def fitted(config: RunConfig, data: SplitCorpus, strategy: tf.distribute.Strateg
     return config
 
 
-def new_network(config: RunConfig, load_weights: bool = True) -> keras.Model:
+def new_network(
+    config: RunConfig, load_weights: bool = True, classes: Sequence[str] = ()
+) -> keras.Model:
     """Call it in the strategy's scope."""
     keras.utils.set_random_seed(config.seed)
     tf.config.experimental.enable_op_determinism()
     with dtype_policy(devices.precision_for(config.training.precision)):
-        return build_network(config.model, load_weights)
+        network = build_network(config.model, load_weights and not config.training.parent)
+    if load_weights and config.training.parent:
+        inherit(network, Path(config.training.parent), classes)
+    return network
 
 
 def new_fit(
@@ -115,19 +162,42 @@ def _complete(
     if not devices.all_agree(strategy, (run.path / RUN_STATE).exists()):
         raise UserError(f"{run.path}: must be one folder that all workers share")
     with strategy.scope():
-        network = new_network(config, load_weights=not started)
+        network = new_network(config, not started, data.corpus.classes)
     fit = new_fit(network, config, data, strategy, run.path)
     for _ in fit.train():
         pass
     if devices.is_chief(strategy):
         epoch = fit.progress.kept_epoch
-        cohort = Cohort.of(data, Checkpoints(run.path).restore_kept(epoch, network.variables))
-        card = describe_run(config, data, shortcuts, fit.progress.history[epoch - 1], cohort)
-        with storage.atomic(run.path / MODEL) as partial:
-            build_stored(config.model, card.temperature, weights_by_path(network)).save(partial)
-        cohort.save(run.path)
-        card.save(run.path)
+        probabilities = Checkpoints(run.path).restore_kept(epoch, network.variables)
+        kept, validation = fit.progress.history[epoch - 1], fit.batches.validation
+        card = describe_run(config, data, shortcuts, network, kept, validation, probabilities)
+        crop = first_crop(config.model, config.data.finder).layer
+        cohort = Cohort.of(data, probabilities)
+        for source in filter(None, (config.training.parent, config.training.teacher)):
+            cohort = cohort.after(Cohort.load(Path(source)))
+        finish(run.path, card, weights_by_path(crop) | weights_by_path(network), cohort)
     devices.all_agree(strategy, "done")  # a worker that left now would look dead to the others
+
+
+def _require_weights(config: RunConfig) -> None:
+    """Now, not after reading the data."""
+    model = config.model
+    if isinstance(model, CNNConfig) and not config.training.parent:
+        if not model.own_cnn:
+            build_network(model)
+        elif model.weights != "none":
+            weights_file(model)
+
+
+@contextmanager
+def _deterministic_within() -> Iterator[None]:
+    """`new_network` turns op determinism on, under which Grad-CAM fails on a GPU."""
+    before = tf_config.is_op_determinism_enabled()
+    try:
+        yield
+    finally:
+        if not before:
+            tf_config.disable_op_determinism()
 
 
 @contextmanager

@@ -21,7 +21,7 @@ TRANS_CNN: Values = {
     "augment": {"angles": (15, 45, 90, 180)},
 }
 DEFAULT: Values = {
-    "model": {"tissue_white": True},
+    "model": {"tissue_white": True, "lungs": True},
     "training": {
         "frozen_stages": 2,
         "learning_rate": 3e-4,
@@ -42,16 +42,22 @@ DEFAULT: Values = {
 }
 # VGG has no batch norm to absorb large steps.
 DEFAULT_FOR_VGG = {"learning_rate": 1e-4, "transformer_rate": 1}
+FINE_TUNING_RATE = 1e-4
 STUDENT = "resnet10"
 # With half of its blocks cut out, its pretrained weights have further to go.
 DEFAULT_FOR_STUDENT = {"learning_rate": 2e-3, "frozen_stages": 0}
+# Larger steps undo what it has learnt.
+DEFAULT_FOR_DINOV2 = {"transformer_rate": 0.1}
 
 
 def recipe_values(recipe: Recipe, network: NetworkConfig) -> Values:
     if recipe == "paper":
         return TRANS_CNN if network.name in TRANS_CNN_PAPER else FCF
+    training = dict(DEFAULT["training"])
     if isinstance(network, CNNConfig) and network.cnn.startswith("vgg"):
-        return DEFAULT | {"training": DEFAULT["training"] | DEFAULT_FOR_VGG}
+        training |= DEFAULT_FOR_VGG
     if network.name == STUDENT:
-        return DEFAULT | {"training": DEFAULT["training"] | DEFAULT_FOR_STUDENT}
-    return DEFAULT
+        training |= DEFAULT_FOR_STUDENT
+    if getattr(network, "transformer", None):
+        training |= DEFAULT_FOR_DINOV2
+    return DEFAULT | {"training": training}

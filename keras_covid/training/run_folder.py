@@ -9,17 +9,18 @@ from typing import Any
 import tomli_w
 
 from keras_covid import storage
+from keras_covid.data.config import DataConfig
 from keras_covid.data.prepare import SplitCorpus
 from keras_covid.errors import UserError
 from keras_covid.runs.card import CARD, FORMAT_VERSION
-from keras_covid.runs.folders import RUN_STATE, read_state, trained_on
+from keras_covid.runs.folders import RUN_STATE, fold_runs, read_state
 from keras_covid.training.checkpoints import Checkpoints
 from keras_covid.training.config import RunConfig
 
 # These may change between two sittings: the result does not depend on them.
 FREE = {"format_version", "data.path", "data.skip_unreadable", "training.checkpoint_minutes"}
 # What these change shows in the data's digest.
-FREE |= {"data.finder", "data.keep_refused", "data.format_1_rules"}
+FREE |= {"data.finder", "data.labels", "data.keep_refused", "data.format_1_rules"}
 
 
 class RunFolder:
@@ -34,7 +35,8 @@ class RunFolder:
     @property
     def started(self) -> bool:
         """Whether there is any training to lose."""
-        return self.finished or Checkpoints(self.path).last.exists()
+        runs = [self.path, *fold_runs(self.path)]
+        return any((run / CARD).exists() or Checkpoints(run).last.exists() for run in runs)
 
     @contextmanager
     def claim(self) -> Iterator[None]:
@@ -45,15 +47,19 @@ class RunFolder:
             yield
 
     def continued(self, config: RunConfig) -> RunConfig:
-        """A run goes on with the data that it began with, which format 1 read by other rules."""
-        began = trained_on(self.path).model_dump() if self.started else {}
-        kept = {name: True for name in ("keep_refused", "format_1_rules") if began.get(name)}
-        return config.model_copy(update={"data": config.data.model_copy(update=kept)})
+        """A run goes on with the data and the input that it began with, if format 1 had others."""
+        if not self.started:
+            return config
+        began = read_state(self.path)
+        kept = {n: True for n in ("keep_refused", "format_1_rules") if began["data"].get(n)}
+        crop = {"lungs": False} if began["format_version"] == 1 else {}
+        data, model = config.data.model_copy(update=kept), config.model.model_copy(update=crop)
+        return config.model_copy(update={"data": data, "model": model})
 
     @staticmethod
     def settled(config: RunConfig, data: SplitCorpus) -> dict[str, Any]:
         """All that decides the result."""
-        return _settled(_state(config, data))
+        return _settled(_state(_options(config), data))
 
     def require_same(self, config: RunConfig, data: SplitCorpus) -> None:
         if not self.started:
@@ -74,22 +80,34 @@ class RunFolder:
             )
 
     def begin(self, config: RunConfig, data: SplitCorpus) -> None:
-        storage.write_text(self.path / RUN_STATE, json.dumps(_state(config, data), indent=2))
+        write_state(self.path, _options(config), data)
         storage.remove(self.path / "tensorboard")  # of an attempt that reached no checkpoint
         storage.write_text(self.path / "config.toml", tomli_w.dumps(config.as_dict()))
-        storage.save_csv(self.path / "split.csv", data.rows())
-        left_out = [(each.name, each.reason) for each in data.corpus.left_out]
-        storage.save_csv(self.path / "left_out.csv", [("input", "reason"), *left_out])
 
 
-def _state(config: RunConfig, data: SplitCorpus) -> dict[str, Any]:
-    state = {"format_version": FORMAT_VERSION, "data_digest": data.digest(), **config.as_dict()}
-    state["data"]["path"] = config.data.whole_path  # `evaluate` may run in another folder
-    if config.data.finder:
-        state["data"]["finder"] = str(Path(config.data.finder).resolve())
-    if teacher := config.teacher_digest():
-        state["training"]["teacher"] = teacher  # a path could come to hold another run
-    return state
+def write_state(run: Path, options: dict[str, Any], data: SplitCorpus) -> None:
+    """`options` has at least the `data` and `model` sections."""
+    storage.write_text(run / RUN_STATE, json.dumps(_state(options, data), indent=2))
+    storage.save_csv(run / "split.csv", data.rows())
+    left_out = [(each.name, each.reason) for each in data.corpus.left_out]
+    storage.save_csv(run / "left_out.csv", [("input", "reason"), *left_out])
+
+
+def _options(config: RunConfig) -> dict[str, Any]:
+    options = config.as_dict()
+    # A path could come to hold another run.
+    options["training"] |= {name: card.digest for name, card in config.sources().items()}
+    return options
+
+
+def _state(options: dict[str, Any], data: SplitCorpus) -> dict[str, Any]:
+    config = DataConfig(**options["data"])
+    # `evaluate` may run in another folder.
+    paths = {
+        n: str(Path(path).resolve()) for n in ("finder", "labels") if (path := getattr(config, n))
+    }
+    own = {"data": options["data"] | paths | {"path": config.whole_path}}
+    return {"format_version": FORMAT_VERSION, "data_digest": data.digest(), **options, **own}
 
 
 def _settled(values: dict[str, Any]) -> dict[str, Any]:

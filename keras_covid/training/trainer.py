@@ -8,10 +8,10 @@ import keras
 import tensorflow as tf
 from keras import ops
 
-from keras_covid.inference.pooling import pool
+from keras_covid.inference.pooling import top_mean
 from keras_covid.models.backbones import backbone_layers, stage_name
+from keras_covid.models.config import CNNConfig
 from keras_covid.models.losses import distillation_loss, hybrid_loss
-from keras_covid.runs.card import ScanRule
 from keras_covid.runtimes.keras import compile_logits
 from keras_covid.training.config import RunConfig
 from keras_covid.training.optimizer import Optimizer
@@ -122,15 +122,16 @@ class Trainer:
         return tape.gradient(scaled, weights, unconnected_gradients=zero), metrics
 
     def _pooled(self, outputs: Tensors, num_bags: int) -> Tensors:
-        """Multiple-instance pooling: each head's log-probabilities for a bag, by the scan rule."""
+        """Multiple-instance pooling: each head's log-probabilities for a bag."""
         if outputs["logits"].shape[0] == num_bags:
             return outputs
         shape = (num_bags, -1, outputs["logits"].shape[-1])
         bags = {name: ops.softmax(tf.reshape(logits, shape)) for name, logits in outputs.items()}
-        # Side by side, so that all heads pool the slices that the main one finds suspicious.
-        names = sorted(bags, key="logits".__ne__)
-        pooled = pool(ops.concatenate([bags[n] for n in names], -1), self.healthy, ScanRule(), ops)
-        return dict(zip(names, ops.split(ops.log(pooled + 1e-30), len(names), -1), strict=True))
+        # All heads pool the slices that the main one finds suspicious.
+        suspicion = None if self.healthy is None else -bags["logits"][..., self.healthy]
+        return {
+            name: ops.log(top_mean(each, suspicion, ops) + 1e-30) for name, each in bags.items()
+        }
 
     def _apply(
         self, gradients: list[tf.Tensor], scale: tf.Tensor, rate: tf.Tensor, number: tf.Tensor
@@ -151,7 +152,8 @@ class Trainer:
 
 def _learning(network: keras.Model, config: RunConfig) -> list[keras.Variable]:
     """All trainable weights but those of a pretrained CNN's frozen stages."""
-    if not config.training.frozen_stages or config.model.weights == "none":
+    staged = isinstance(config.model, CNNConfig) and config.model.own_cnn
+    if not config.training.frozen_stages or config.model.weights == "none" or not staged:
         return network.trainable_variables
     last = network.get_layer(stage_name(config.training.frozen_stages))
     stages = backbone_layers(keras.Model(network.input, last.output))

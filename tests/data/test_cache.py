@@ -16,13 +16,14 @@ from keras_covid.data.split import DROPPED
 from keras_covid.errors import UserError
 from keras_covid.imaging.scan import ScanSource
 from keras_covid.layers.preprocessing import BodyCrop
+from keras_covid.models.config import NetworkConfig
 from keras_covid.runtimes.preprocess import cache_preprocess
 from tests.helpers import neck, volume, write_png, write_series
 
 
 @pytest.fixture(scope="module")
 def preprocess():
-    return cache_preprocess(32)
+    return cache_preprocess(NetworkConfig(name="", image_size=32))
 
 
 @pytest.fixture
@@ -178,12 +179,12 @@ def test_pixels_go_once_their_data_has_moved_or_they_are_long_unused(
     (second,) = folders() - {first}
     del reading
     gc.collect()
-    load(decode, moved, cache_preprocess(16))
+    load(decode, moved, cache_preprocess(NetworkConfig(name="", image_size=40)))
     (third,) = folders() - {second}
     assert folders() == {second, third}
     for path in second.iterdir():
         os.utime(path, (0, 0))
-    load(decode, moved, cache_preprocess(16))
+    load(decode, moved, cache_preprocess(NetworkConfig(name="", image_size=40)))
     assert folders() == {third}
     assert theirs.exists()
 

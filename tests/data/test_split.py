@@ -75,3 +75,24 @@ def test_a_bag_spans_the_scan():
     assert list(draw_bag(np.arange(100, 180), 8, np.random.default_rng(0)) // 10) == list(
         range(10, 18)
     )
+
+
+@given(st.integers(0, 1000), st.integers(2, 6), st.booleans(), st.booleans())
+def test_cross_validation_tests_each_person_once_and_never_the_test_list(
+    seed, count, listed, sites
+):
+    rng = np.random.default_rng(seed)
+    groups = np.r_[np.arange(40), rng.integers(40, size=60)]
+    labels, given = groups % 3, np.where((groups < 6) & listed, TEST, UNSET)
+    folds = rng.integers(1, count + 1, 100) if sites else None
+    tested = np.zeros(40, int)
+    for fold in range(1, count + 1):
+        config = DataConfig(path="", cross_validated=True, fold=fold, folds=count)
+        splits = split_people(labels, groups, given, config, folds)
+        people = [set(groups[splits == each]) for each in (TRAIN, VAL, TEST)]
+        assert sum(map(len, people)) == len(set().union(*people))
+        assert (splits[given == TEST] == DROPPED).all()
+        if sites:
+            assert not np.isin(splits[folds == fold], (TRAIN, VAL)).any()
+        tested[list(people[2])] += 1
+    assert (tested == (np.arange(40) >= 6 * listed)).all()

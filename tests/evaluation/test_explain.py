@@ -10,11 +10,12 @@ from scipy import ndimage
 from keras_covid.cli import main
 from keras_covid.data.phantom import phantom_scan
 from keras_covid.layers.window import windowed
-from keras_covid.models.build import build_network, build_stored, build_trained, weights_by_path
+from keras_covid.models.build import build_network, build_stored, build_trained
 from keras_covid.models.config import network_config
+from keras_covid.models.weights import weights_by_path
 from keras_covid.runtimes.classifier import Slice
 from keras_covid.runtimes.opening import open_classifier
-from keras_covid.runtimes.preprocess import crop_slice
+from keras_covid.runtimes.preprocess import first_crop
 from keras_covid.saliency import gradcam
 from keras_covid.saliency.attention import attention_maps
 from keras_covid.saliency.methods import saliency
@@ -45,8 +46,8 @@ def test_gradcam_equals_the_map_worked_out_by_hand():
 def test_gradcam_equals_tf_keras_vis_on_both_branches(model):
     from tf_keras_vis.gradcam import Gradcam
 
-    network, config = model.classifier.network, model.card.config
-    crop, _ = crop_slice(windowed(volume("pneumonia", 100)[1], hounsfield=True), 64)
+    network, config = model.classifier.local.network, model.card.config
+    crop, _ = model.classifier.local.crop.one(windowed(volume("pneumonia", 100)[1], True))
     plain = keras.Model(network.input, network.output["logits"])
     ours = saliency(network, config, crop, 1, ["gradcam"])["gradcam"]
     for branch in gradcam.BRANCHES:
@@ -89,7 +90,10 @@ def test_maps_land_on_the_lesion_wherever_the_body_lies():
         pixels, lesions, _ = (each[0] for each in phantom_scan("covid", seed, 1, 96))
         margins = ((50, 0), (0, 90))
         image = windowed(np.pad(pixels, margins, constant_values=-1000), hounsfield=True)
-        (crop, box), lesion = crop_slice(image, 64), np.pad(lesions, margins)
+        (crop, box), lesion = (
+            first_crop(POOLED.model_copy(update={"image_size": 64})).one(image),
+            np.pad(lesions, margins),
+        )
         body = placed(np.ones((2, 2)), box, image.shape) > 0
         elsewhere = body & ~ndimage.binary_dilation(lesion, iterations=4)
         for method, maps in saliency(network, POOLED, crop, 1, METHODS).items():
@@ -101,13 +105,13 @@ def test_maps_land_on_the_lesion_wherever_the_body_lies():
 
 def test_maps_depend_on_the_weights_and_the_signature_draws_the_same(run, exported, model):
     one, config = Slice(volume("pneumonia", 100)[1], True), model.card.config
-    crop, box = crop_slice(one.windowed(), 64)
-    trained = saliency(model.classifier.network, config, crop, 1, METHODS)
+    crop, box = model.classifier.local.crop.one(one.windowed())
+    trained = saliency(model.classifier.local.network, config, crop, 1, METHODS)
     for classifier in (model.classifier, open_classifier(exported)):
         heat, covered = classifier.gradcam(one, 1)
         assert_allclose(heat, trained["gradcam"]["combined"], atol=1e-3)
         assert_allclose(covered, box)
-    scrambled = open_classifier(run).network
+    scrambled = open_classifier(run).local.network
     rng = np.random.default_rng(0)
     for weight in scrambled.trainable_weights:
         weight.assign(rng.permutation(weight.numpy().ravel()).reshape(weight.shape))
@@ -122,7 +126,7 @@ def test_trans_cnn_shows_each_encoder_and_its_bridge(bridge_encoder):
     config = network_config("trans_cnn", bridge_encoder=bridge_encoder, **small)
     weights = weights_by_path(build_network(config))
     network, image = build_trained(config, 2, weights), windowed(volume()[1], hounsfield=True)
-    crop, _ = crop_slice(image, 32)
+    crop, _ = first_crop(config).one(image)
     maps = attention_maps(network, config, crop).maps
     assert sorted(maps) == [
         *("bridge: CNN to tokens", "bridge: class token to CNN"),

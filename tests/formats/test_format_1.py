@@ -12,9 +12,9 @@ from numpy.testing import assert_allclose
 
 import keras_covid
 from keras_covid.cli import main
+from keras_covid.data.phantom import write_phantoms
 from keras_covid.exporting.saved_model import export
 from keras_covid.imaging.reader import read_scans
-from keras_covid.runtimes.preprocess import crop_slices
 from keras_covid.training.config import RunConfig, read_config_file
 from tests.formats.make_format_1 import FAMILIES
 from tests.helpers import train_tiny, volume, write_png
@@ -67,7 +67,8 @@ def assert_int8_answers(model, family):
 @every_family
 def test_a_finished_run_opens_and_exports(family, tmp_path):
     assert_answers(f"{family}/finished", stored(family, "finished"))
-    assert_answers(export(Path(family, "finished"), tmp_path), stored(family, "finished"))
+    if family in ("fcf_res", "trans_cnn"):  # the others are their branches
+        assert_answers(export(Path(family, "finished"), tmp_path), stored(family, "finished"))
 
 
 @every_family
@@ -82,7 +83,8 @@ def test_its_exports_open_and_give_up_their_network(family):
     assert_answers(f"{family}/float", stored(family, "float"))
     assert_int8_answers(f"{family}/int8", family)
     images = np.concatenate([scan.pixels for scan in read_scans("data")]) / np.float32(255)
-    logits = keras_covid.load(f"{family}/int8").classifier.network(crop_slices(images, 32)[0])
+    local = keras_covid.load(f"{family}/int8").classifier.local
+    logits = local.network(local.crop(images)[0])
     assert_allclose(keras.ops.softmax(logits["logits"]), rows(stored(family, "float")), atol=1e-5)
 
 
@@ -114,6 +116,7 @@ def test_a_run_that_began_on_unscreened_data_goes_on_with_it(tmp_path):
     write_png(data / "covid" / "synthetic-covid-0" / "inverted.png", -1200 - volume()[0])
     choices = read_config_file(Path("transformer/config.toml"))
     choices["data"] = {"path": str(data), "keep_refused": True}
+    choices["model"] |= {"lungs": False}
     card = train_tiny(RunConfig.resolve(choices), tmp_path / "run")
     state = json.loads((tmp_path / "run" / "run.json").read_text()) | {"format_version": 1}
     del state["data"]["keep_refused"], choices["data"]["keep_refused"]
@@ -123,3 +126,16 @@ def test_a_run_that_began_on_unscreened_data_goes_on_with_it(tmp_path):
         train_tiny(RunConfig.resolve(choices), tmp_path / "new").data["counts"]
         != card.data["counts"]
     )
+
+
+def test_a_card_keeps_its_digest_and_learns_what_is_familiar_by_calibration(tmp_path):
+    old = keras_covid.load("transformer/finished")
+    stored_card = json.loads(Path("transformer/finished/card.json").read_text())
+    assert json.loads(old.card.model_dump_json()) == stored_card
+    write_phantoms(tmp_path / "local", patients=10, slices=1)
+    for seen in Path("data").glob("*/*"):
+        shutil.rmtree(tmp_path / "local" / seen.parent.name / seen.name)
+    new = old.calibrate(tmp_path / "local", tmp_path / "new", skip_seen=True)
+    answers = [each.predict(tmp_path / "local" / "covid") for each in (old, new)]
+    assert [records[0]["familiar"] for records in answers] == [None, True]
+    assert (rows(answers[0]).argmax(axis=1) == rows(answers[1]).argmax(axis=1)).all()

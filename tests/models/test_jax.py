@@ -6,8 +6,9 @@ import pytest
 import tensorflow as tf
 
 from keras_covid.layers.window import windowed
-from keras_covid.models.build import build_network, build_stored, weights_by_path
+from keras_covid.models.build import build_network, build_stored
 from keras_covid.models.config import network_config
+from keras_covid.models.weights import weights_by_path
 from tests.helpers import python, randomise, volume
 
 SCRIPT = """

@@ -26,7 +26,7 @@ from keras_covid.runtimes.keras import load_stored_model
 from keras_covid.runtimes.opening import open_classifier
 from keras_covid.runtimes.protos import DEFAULT_NAME
 from keras_covid.runtimes.saved_model import SavedModelClassifier
-from tests.helpers import PLANTED_NAME, volume
+from tests.helpers import PLANTED_NAME, neck, volume, whole_chest
 
 
 def test_the_signature_takes_slices_of_any_size(run, exported):
@@ -178,3 +178,24 @@ def test_encoded_pictures_are_turned_as_their_exif_says(kind):
         b"Exif\0\0MM\0*\0\0\0\x08\xff\xff",
     ):
         assert read(tf.constant(saved(exif=broken).getvalue())).shape == (88, 96)
+
+
+def test_the_scan_signature_answers_as_predict_does(model, exported):
+    def call(*scans):
+        pixels = np.array([each.tobytes() for each in scans], object)
+        return served.call("scan", {"pixels": pixels, "shape": [each.shape for each in scans]})
+
+    served, ill = SavedModelClassifier(exported, optimise=False), volume("covid", 70, 14)
+    grey = np.uint8(255 * windowed(volume("normal", 71, 1), True))
+    scans = (ill, whole_chest(30, 200, lesion=0.15)[0].astype("f4"), grey)
+    found = call(*scans)
+    for row, record in enumerate(model.predict(*scans)):
+        assert_allclose(found["probabilities"][row], [*record["probabilities"].values()], atol=0.05)
+        assert found["involvement"][row] == pytest.approx(record["lungs"]["involvement"], abs=0.01)
+        assert found["familiar"][row] == record["familiar"]
+        assert found["reason"][row].decode() in record.get("reason", "")
+    assert set(found["familiar"]) == {0, 1}
+    assert set(found["status"]) == {b"ok", b"uncertain"}
+    for wrong, rule in ((neck(3).astype("i2"), "no upright CT"), (ill.astype("f8"), "must be")):
+        with pytest.raises(tf.errors.InvalidArgumentError, match=rule):
+            call(wrong)

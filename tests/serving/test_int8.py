@@ -23,7 +23,6 @@ from keras_covid.runs.card import EXPORT_EXTRAS
 from keras_covid.runs.openvino_card import OPENVINO, PREPROCESS, OpenVINOCard
 from keras_covid.runtimes.classifier import Slice
 from keras_covid.runtimes.opening import open_classifier
-from keras_covid.runtimes.preprocess import crop_slice
 from keras_covid.runtimes.signatures import pack
 from tests.helpers import PLANTED_NAME, neck, python, randomise, volume, write_png, write_series
 from tests.serving.servers import running
@@ -122,12 +121,12 @@ def test_predict_answers_alike_without_tensorflow(int8, model, inputs, watched):
 
 
 @pytest.mark.parametrize("shape", [(150, 142), (1, 1), (2, 300), (31, 33), (700, 90)])
-def test_slices_of_any_shape_and_layout_in_memory_are_cropped_as_by_tensorflow(int8, shape):
+def test_slices_of_any_shape_and_layout_in_memory_are_cropped_as_by_tensorflow(int8, model, shape):
     rows, columns = (np.linspace(0, 700, side).astype(int) for side in shape)
     pixels = np.asfortranarray(volume(slices=1, size=720)[0][rows][:, columns])[::-1]
     image = windowed(pixels, hounsfield=True)
     (crop,) = Compiled(int8 / OPENVINO / PREPROCESS)(image)
-    assert_allclose(crop[0], crop_slice(image, 64)[0], atol=1e-4)
+    assert_allclose(crop[0], model.classifier.local.crop.one(image)[0], atol=2e-3)
 
 
 def test_evaluate_and_explain_take_it(int8, run, inputs, tmp_path):

@@ -52,7 +52,7 @@ def test_each_file_plans_the_runs_of_its_header_and_runs_at_toy_size(
     configs = {row.title: row.repeats["seed-0"] for row in rows}
     title = min(configs, key=lambda title: hasattr(configs[title].model, "cnn"))
     toy = {"width": 16, "num_layers": 1, "image_size": 32, "weights": "none", "epochs": 1}
-    toy |= {"batch_size": 72, "accumulate": 1}
+    toy |= {"batch_size": 72, "accumulate": 1, "lungs": False}
     toy |= {"cnn": "resnet10"} if hasattr(configs[title].model, "cnn") else {}
     choices = laid_over(choices, toy)
     choices["experiment"] = (
@@ -128,9 +128,7 @@ def test_seeds_that_disagree_widen_the_interval():
         guesses = [
             np.where(np.arange(2000) < 2000 * each, labels, 1 - labels) for each in accuracies
         ]
-        mean = over_seeds(
-            [Scored(np.eye(2)[g], labels, np.arange(2000), np.ones(2000)) for g in guesses]
-        )
+        mean = over_seeds([Scored.plain(np.eye(2)[g], labels, np.arange(2000)) for g in guesses])
         found = mean.interval(mean.overall["accuracy"])
         assert found["value"] == pytest.approx(0.8)
         return found["high"] - found["low"]

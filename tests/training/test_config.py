@@ -4,9 +4,12 @@ import numpy as np
 import pytest
 
 from keras_covid.errors import UserError
+from keras_covid.inference.calibration import Validation
+from keras_covid.inference.pooling import Pooling
+from keras_covid.lungs.findings import Findings
+from keras_covid.runs.card import Opacities
 from keras_covid.training.config import RunConfig, read_config_file
 from keras_covid.training.fit import learning_rate
-from keras_covid.training.validation import Validation
 
 
 def resolved(name="fcf_res", **values):
@@ -73,17 +76,24 @@ def test_mistakes_in_a_config_are_named(text, message, tmp_path):
         RunConfig.resolve(read_config_file(tmp_path / "run.toml") | {"data": {"path": "x"}})
 
 
+def validation_of(labels, patients):
+    classes = tuple("abc"[: labels.max() + 1])
+    pooling = Pooling(classes, 0, Opacities(classes=(), involved=1, weight=1), False)
+    lone = [Findings(np.ones(1), np.zeros(1), None)] * len(labels)
+    return Validation(np.eye(len(classes))[labels], patients, lone, np.arange(len(labels)), pooling)
+
+
 def test_the_temperature_undoes_overconfidence():
     rng = np.random.default_rng(0)
     logits = rng.normal(0, 2, (6000, 3))
     labels = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
-    validation = Validation(labels, np.arange(6000), np.ones(6000, int), healthy=0)
-    assert validation.temperature(3 * logits) == pytest.approx(3, rel=0.05)
+    fitted = validation_of(labels, np.arange(6000)).calibration(3 * logits)
+    assert fitted == {"temperature": pytest.approx(3, rel=0.05)}
 
 
 def test_validation_weighs_classes_alike_and_patients_within_them():
     labels, patients = np.array([0, 0, 0, 1]), np.array([0, 0, 1, 2])
-    logits = np.log([[0.9, 0.1], [0.9, 0.1], [0.4, 0.6], [0.2, 0.8]])
-    scores = Validation(labels, patients, np.ones(4, int), healthy=0).scores(logits)
+    probabilities = np.array([[0.9, 0.1], [0.9, 0.1], [0.4, 0.6], [0.2, 0.8]])
+    scores = validation_of(labels, patients).scores(probabilities)
     loss = -(np.log(0.9) + np.log(0.4)) / 4 - np.log(0.8) / 2
     assert scores == pytest.approx({"loss": loss, "accuracy": 3 / 4, "balanced_accuracy": 5 / 6})

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tensorflow.python.framework import config as tf_config
 
 import keras_covid
 from keras_covid.errors import TrainingError, UserError
@@ -224,3 +225,9 @@ def test_labelled_scans_train_by_pooling_and_leak_no_identity(tmp_path, caplog):
             assert b"MRN-" not in path.read_bytes()
             assert (PLANTED_NAME.encode() in path.read_bytes()) == (path.name == "split.csv"), path
     assert keras_covid.load(tmp_path / "run").predict(folder)[0]["calibrated"]
+
+
+def test_op_determinism_ends_with_the_training(phantoms, tmp_path):
+    tf_config.disable_op_determinism()
+    train_tiny(tiny_config(phantoms, training={"epochs": 1}), tmp_path)
+    assert not tf_config.is_op_determinism_enabled()

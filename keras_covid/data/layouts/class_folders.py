@@ -80,7 +80,7 @@ def require_classes(dataset: Dataset, config: DataConfig) -> None:
     if count > MOST_UNCHECKED_CLASSES and ("" in by_path or few):
         raise UserError(
             f"{config.path}: its {count} folders look like patients, not classes; give the folder "
-            "above it, or a manifest with each one's label"
+            "above it, or a table with each one's label as --labels"
         )
 
 

@@ -1,6 +1,8 @@
 """Which of a manifest's columns holds the path, the label, the patient, the site and the split."""
 
+import re
 from collections.abc import Sequence
+from decimal import Decimal
 from pathlib import Path
 
 from keras_covid.data.config import NO_COLUMN, DataConfig
@@ -26,15 +28,20 @@ HEADINGS = FORMAT_1_HEADINGS | {
 MAYBE_SPLIT = ("phase", "dataset", "traintest", "trainvaltest", "datasplit", "usage")
 
 
-def read_manifest(path: Path, config: DataConfig) -> Table | None:
+def read_manifest(
+    path: Path, config: DataConfig, required: Sequence[str] = REQUIRED
+) -> Table | None:
     """The user's choice of a column wins over its heading. None if it is no manifest."""
     known = FORMAT_1_HEADINGS if config.format_1_rules else HEADINGS
     columns: dict[str, Sequence[str]] = {name: each.split() for name, each in known.items()}
+    if "path" not in required:  # a table of patients
+        columns |= {"path": [], "patient": [*columns["patient"], "id", "studyid", "folder"]}
+        columns["label"] = [*columns["label"], "dx", "group"]
     named = {name: plain_name(heading) for name, heading in config.columns.items()}
     for name, headings in columns.items():
         columns[name] = [each for each in headings if each not in named.values()]
     columns |= {name: [] if each == NO_COLUMN else [each] for name, each in named.items()}
-    if (table := read_table(path, columns, REQUIRED)) is None:
+    if (table := read_table(path, columns, required)) is None:
         return None
     for name, heading in config.columns.items():
         if name not in table.places and named[name] != NO_COLUMN:
@@ -43,6 +50,23 @@ def read_manifest(path: Path, config: DataConfig) -> Table | None:
     if "split" not in table.places | named and not config.format_1_rules:
         table.places |= _split_by_values(table, path)
     return table
+
+
+def is_blank(cell: str) -> bool:
+    """Also if it is a spreadsheet's error."""
+    return bool(re.fullmatch(r"|nan|#?n/a|#\S+[!?]", cell.casefold()))
+
+
+def whole_number(text: str) -> str:
+    """Spreadsheets write the integer 70 as `70.0` or `7E+01`."""
+    spelt = re.fullmatch(r"\d+\.0+|\d(\.\d+)?[eE]\+\d\d", text)
+    return str(int(Decimal(text))) if spelt else text
+
+
+def plain_id(typed: str) -> str:
+    """`P07` is `p07`, and `007` is the `7` that a spreadsheet makes of it."""
+    patient = whole_number(typed).casefold()
+    return str(int(patient)) if patient.isdecimal() else patient
 
 
 def _split_by_values(table: Table, path: Path) -> dict[str, int]:

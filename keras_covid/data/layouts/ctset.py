@@ -31,13 +31,15 @@ def read(path: Path, config: DataConfig) -> Dataset | None:
     splits: dict[Path, Split | None] = dict.fromkeys(tables)
     if folds and path.is_dir():
         # The makers' validation list is part of their test list, so we draw our own from train.
+        # Cross-validation deals all patients into its own folds, and any one fold lists them all.
+        fold = 1 if config.cross_validated else config.fold or 1
         splits = {
-            table: SPLIT_NAMES[found[1].lower()]
+            table: None if config.cross_validated else SPLIT_NAMES[found[1].lower()]
             for table, found in folds.items()
-            if int(found[2]) == (config.fold or 1) and found[1].lower() != "validation"
+            if int(found[2]) == fold and found[1].lower() != "validation"
         }
         if not splits:
-            raise UserError(f"{path}: has no lists for fold {config.fold or 1}")
+            raise UserError(f"{path}: has no lists for fold {fold}")
     folder = path.parent if path.is_file() else path
     while LIST_FOLDER.fullmatch(folder.resolve().name):  # the images lie beside it
         folder = Path(os.path.normpath(folder / ".."))

@@ -1,15 +1,19 @@
 """A CSV or Excel table with a row for each file or scan: path, label, and optionally more."""
 
 import os
-import re
 from collections import Counter, defaultdict
-from decimal import Decimal
 from functools import cache
 from pathlib import Path
 
 from keras_covid.data.config import DataConfig
 from keras_covid.data.dataset import SPLIT_NAMES, Dataset, Item
-from keras_covid.data.layouts.columns import REQUIRED, read_manifest
+from keras_covid.data.layouts.columns import (
+    REQUIRED,
+    is_blank,
+    plain_id,
+    read_manifest,
+    whole_number,
+)
 from keras_covid.data.layouts.tables import Row, Table, tables_in
 from keras_covid.data.path_ids import Placed, identify_from_paths
 from keras_covid.data.patients import Stated, usable_ids
@@ -36,15 +40,16 @@ def read(path: Path, config: DataConfig) -> Dataset | None:
     by_name = cache(lambda: _unique_names(path if path.is_dir() else path.parent))
     items, left_out = [], []
     unnamed: dict[str, list[Placed]] = defaultdict(list)
-    for (table, _, row), patient in zip(rows, usable_ids(stated), strict=True):
+    others = [columns for table in tables.values() for columns in table.columns_of_rows()]
+    for (table, _, row), patient, columns in zip(rows, usable_ids(stated), others, strict=True):
         file = os.path.normpath(table.parent / os.path.expanduser(row["path"].replace("\\", "/")))
         if not os.path.lexists(file):  # a bare name, of a file in some folder below
             file = by_name().get(row["path"], file)
         found = find_scans(file, config.stack)
         left_out += found.left_out
-        label, split = _whole(row["label"]), SPLIT_NAMES.get(row.get("split", "").lower())
+        label, split = whole_number(row["label"]), SPLIT_NAMES.get(row.get("split", "").lower())
         for source in found.sources:
-            items.append(item := Item(source, label, patient, split))
+            items.append(item := Item(source, label, patient, split, columns=columns or None))
             if not patient:
                 parts = Path(os.path.relpath(source.name, table.parent)).parts or (".",)
                 folders = (each for each in parts[:-1] if each.lower() not in SPLIT_NAMES)
@@ -98,7 +103,7 @@ def _unique_names(folder: Path) -> dict[str, str]:
 
 def _check(row: Row, where: str) -> None:
     for column in ("path", "label"):
-        if re.fullmatch(r"|nan|#?n/a|#\S+[!?]", row[column].casefold()):
+        if is_blank(row[column]):
             raise UserError(f"{where}: the {column} is empty")
     if row.get("split") and row["split"].lower() not in SPLIT_NAMES:
         raise UserError(f"{where}: the split {row['split']!r} is not train, val or test")
@@ -114,13 +119,5 @@ def _require_sites(rows: list[tuple[Path, int, Row]]) -> None:
             )
 
 
-def _whole(text: str) -> str:
-    """Spreadsheets write the integer 70 as `70.0` or `7E+01`."""
-    spelt = re.fullmatch(r"\d+\.0+|\d(\.\d+)?[eE]\+\d\d", text)
-    return str(int(Decimal(text))) if spelt else text
-
-
 def _patient(row: Row) -> str:
-    """`P07` is `p07`, and `007` is the `7` that a spreadsheet makes of it."""
-    patient = _whole(row.get("patient", "")).casefold()
-    return str(int(patient)) if patient.isdecimal() else patient
+    return plain_id(row.get("patient", ""))

@@ -36,6 +36,16 @@ class Table:
             if any(own)
         ]
 
+    def columns_of_rows(self) -> list[dict[str, str]]:
+        """For each of `rows`, its site and its other cells, by heading."""
+        kept = {n: name for n, name in self.unread().items() if name}
+        kept |= {n: self.header[n] for name, n in self.places.items() if name == "site"}
+        cells = dict(self.cells)
+        return [
+            {name: "".join(cells[number][n : n + 1]) for n, name in sorted(kept.items())}
+            for number, _ in self.rows()
+        ]
+
     def unread(self) -> dict[int, str]:
         """The other columns' headings, by place."""
         return {n: name for n, name in enumerate(self.header) if n not in self.places.values()}

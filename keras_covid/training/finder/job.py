@@ -4,18 +4,19 @@ import logging
 import tempfile
 from collections.abc import Sequence
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 
 import keras
 import numpy as np
 import tensorflow as tf
 from keras import ops
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import save_file
 
 from keras_covid.layers.base import Tensor
-from keras_covid.lungs.finder import GRAPH, SIZE, LungFinder
+from keras_covid.lungs.finder import GRAPH, SIZE, WEIGHTS, LungFinder
 from keras_covid.models.config import CNNConfig
-from keras_covid.models.lung_finder import ENCODER, build_lung_finder
+from keras_covid.models.lung_finder import ENCODER, build_lung_finder, load_lung_finder
 from keras_covid.models.pretrained import load_backbone
 from keras_covid.openvino.conversion import convert, save
 from keras_covid.progress import progress_bar
@@ -25,7 +26,6 @@ from keras_covid.training.finder.examples import Series, label_missing_lungs
 
 log = logging.getLogger(__name__)
 
-WEIGHTS = "finder.safetensors"
 LEARNING_RATE = 2e-3
 ROUNDS = (0.15, 0.35, 0.65, 1.0)  # shares of the steps; missing lung masks are labelled in between
 DICE_SMOOTHING = 40.0  # pixels
@@ -38,12 +38,10 @@ def is_finder(weights: str) -> bool:
 def new_network(weights: str, seed: int) -> keras.Model:
     """`weights` is a finder's folder, or for the encoder alone what `train --weights` takes."""
     keras.utils.set_random_seed(seed)
-    network = build_lung_finder()
     if is_finder(weights):
-        stored = load_file(Path(weights) / WEIGHTS)
-        for weight in network.weights:
-            weight.assign(stored[weight.path].astype(np.float32))
-    elif weights != "none":
+        return load_lung_finder(Path(weights))
+    network = build_lung_finder()
+    if weights != "none":
         load_backbone(network, CNNConfig(name=ENCODER, cnn=ENCODER, weights=weights))
     return network
 
@@ -113,6 +111,6 @@ def finder_loss(targets: dict[str, Tensor], outputs: dict[str, Tensor]) -> Tenso
 
 def save_finder(network: keras.Model, folder: Path) -> None:
     """The graph that runs, and the Keras weights to train on from. Both are float16."""
-    graph = convert(lambda x: [network(x)[name] for name in ("masks", "view")], (1, SIZE, SIZE, 1))
+    graph = convert(lambda x: itemgetter("masks", "view")(network(x)), (1, SIZE, SIZE, 1))
     save(graph, folder / GRAPH, float16=True)
     save_file({w.path: w.numpy().astype(np.float16) for w in network.weights}, folder / WEIGHTS)

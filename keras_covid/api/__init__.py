@@ -1,0 +1,1 @@
+"""What `import keras_covid` offers beside readers and networks. It calls the commands' code."""
