@@ -10,6 +10,8 @@ Tensor: TypeAlias = Any  # a symbolic Keras tensor, or one of the back end's
 Shape: TypeAlias = tuple[Any, ...]
 LayerType = TypeVar("LayerType", bound=type)
 
+ON_TENSORFLOW = keras.backend.backend() == "tensorflow"
+
 register: Callable[[LayerType], LayerType] = keras.saving.register_keras_serializable("keras_covid")
 
 

@@ -5,9 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_covid.layers.base import Tensor, register
-
-ON_TENSORFLOW = keras.backend.backend() == "tensorflow"
+from keras_covid.layers.base import ON_TENSORFLOW, Tensor, register
 
 
 @register

@@ -5,6 +5,7 @@ from typing import Any
 import keras
 import numpy as np
 from keras import ops
+from numpy.lib.stride_tricks import sliding_window_view
 
 from keras_covid.layers.attention import FeedForward
 from keras_covid.layers.base import (
@@ -63,16 +64,14 @@ class SoftSplit(keras.Layer):
         self.padding = padding
 
     def call(self, grid: Tensor) -> Tensor:
-        # Slices, because `extract_patches` has a slow gradient and its "same" pads differently.
+        # Not `extract_patches`, whose gradient is slow and whose "same" pads differently.
         edge = (self.padding, self.padding)
         grid = ops.pad(grid, ((0, 0), edge, edge, (0, 0)))
-        # Every axis is spelt out: OpenVINO crashes on a shorter slice of a concatenation.
-        grid = ops.concatenate([grid[:, :, part, :] for part in self._offsets(grid.shape[2])], -1)
-        return ops.concatenate([grid[:, part, :, :] for part in self._offsets(grid.shape[1])], -1)
-
-    def _offsets(self, length: int) -> list[slice]:
-        starts = length - self.kernel + 1
-        return [slice(offset, offset + starts, self.stride) for offset in range(self.kernel)]
+        _, rows, columns, channels = grid.shape
+        numbers = np.arange(rows * columns, dtype=np.int32).reshape(rows, columns)
+        places = sliding_window_view(numbers, (self.kernel,) * 2)[:: self.stride, :: self.stride]
+        patches = ops.take(ops.reshape(grid, (-1, rows * columns, channels)), places.ravel(), 1)
+        return ops.reshape(patches, (-1, *places.shape[:2], self.kernel**2 * channels))
 
 
 @register

@@ -12,6 +12,7 @@ from keras import layers
 
 from keras_covid.layers.base import Tensor
 from keras_covid.layers.batch_norm import BatchNorm
+from keras_covid.layers.convolution import Conv2D
 
 Stage = Callable[[Tensor], Tensor]
 PREFIX = "backbone_"
@@ -65,7 +66,7 @@ def _conv(
     same = kernel > 1 and stride == 1 and x.shape[1] >= kernel
     if kernel > 1 and not same:
         x = layers.ZeroPadding2D(kernel // 2)(x)
-    return layers.Conv2D(
+    return Conv2D(
         filters,
         kernel,
         stride,
