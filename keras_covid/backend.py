@@ -8,6 +8,8 @@ import sys
 import tempfile
 from typing import Any
 
+ONEDNN = "TF_ENABLE_ONEDNN_OPTS"
+
 
 def start_tensorflow(training: bool = False) -> None:
     """For commands. What the user has set in the environment stands, but for the back end."""
@@ -19,7 +21,7 @@ def start_tensorflow(training: bool = False) -> None:
     if training and platform.machine() in ("x86_64", "AMD64"):
         # TensorFlow leaves oneDNN off without AVX-512, where it still trains 40% faster. It must
         # stay off for prediction there: its convolution of a single image is 200 times slower.
-        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+        os.environ.setdefault(ONEDNN, "1")
     if os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "0":
         return
     # Its libraries write to standard error while they load, before they read that variable.
@@ -39,7 +41,7 @@ def start_tensorflow(training: bool = False) -> None:
 
 def at_least_two(batch: Any) -> Any:
     """A NumPy batch, with its one image twice where oneDNN was turned on and would crawl on it."""
-    forced = os.environ.get("TF_ENABLE_ONEDNN_OPTS") == "1"
+    forced = os.environ.get(ONEDNN) == "1"
     return batch.repeat(2, axis=0) if forced and len(batch) == 1 else batch
 
 

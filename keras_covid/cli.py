@@ -27,6 +27,7 @@ COMMANDS = {
     "serve": "serve exports over gRPC and REST, where TF Serving is not at hand",
     "listen": "receive DICOM series, and send their results to a PACS",
     "pipeline": "take data to a served model, if it is good enough",
+    "check-machine": "check this machine's devices, precision, export and speed",
 }
 
 

@@ -38,6 +38,8 @@ def augment(images: Tensor, config: AugmentConfig, draw: Draw) -> Tensor:
         white = 1 + strength * (0.375 * draw(each) - 0.175)
         gamma = ops.exp(strength * 0.5 * draw(each))
         images = ops.power(ops.clip((images - black) / (white - black), 0, 1), gamma)
+    if config.gamma:
+        images = ops.power(ops.clip(images, 0, 1), config.gamma ** draw(each))
     return ops.clip(ops.concatenate([images, lesions], axis=-1), 0, 1)
 
 

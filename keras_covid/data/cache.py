@@ -20,14 +20,14 @@ from filelock import FileLock
 
 from keras_covid import storage
 from keras_covid.data import fingerprints, screening
-from keras_covid.data.cache_folders import CacheFolder, sweep
+from keras_covid.data.cache_folders import CacheFolder, file_state, short_hash, sweep
 from keras_covid.data.config import PHANTOM, DataConfig
 from keras_covid.data.dataset import Dataset, Item
 from keras_covid.errors import UserError
 from keras_covid.imaging.files import ITK_SUFFIXES
 from keras_covid.imaging.scan import LeftOut, NotAScanError
 from keras_covid.layers.window import windowed, windowed_chunks
-from keras_covid.lungs.finder import open_finder
+from keras_covid.lungs.finder import Network, open_finder
 from keras_covid.lungs.findings import APPEARANCE, Findings
 from keras_covid.progress import progress_bar
 from keras_covid.threads import cores
@@ -65,6 +65,7 @@ class Preprocess:
 
     shape: tuple[int, int, int]  # of the network's input
     crop: Callable[[np.ndarray], np.ndarray]  # from windowed slices to that
+    finder: Network | None = None  # the lung finder's, if it runs on an accelerator
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class SliceStore:
         self.items = [item for item, count in zip(items, counts, strict=True) if count]
         self.starts = np.cumsum([0, *filter(None, counts)])
         self.left_out = [problem for shard in shards for problem in shard.left_out]
-        self.digest = _hash([shard.digest for shard in shards])
+        self.digest = short_hash([shard.digest for shard in shards])
         self._paths = [shard.path for shard in shards]
         self._firsts = np.cumsum([0, *(sum(shard.counts) for shard in shards)])
         self._record = record
@@ -119,11 +120,14 @@ class SliceStore:
         """(slices, size, size, channels), 8-bit."""
         shards = np.searchsorted(self._firsts, slices, side="right") - 1
         offsets = (slices - self._firsts[shards]) * self._record.itemsize
-        records = [
-            np.fromfile(self._paths[shard], self._record, count=1, offset=offset)
-            for shard, offset in zip(shards, offsets, strict=True)
-        ]
-        return np.concatenate([record["pixels"] for record in records])
+        field, start = self._record["pixels"], np.dtype(SUMMARY).itemsize
+        pixels = np.empty((len(slices), *field.shape), np.uint8)
+        for own, shard, offset in zip(pixels, shards, offsets, strict=True):
+            with self._paths[shard].open("rb", buffering=0) as stream:
+                stream.seek(offset + start)
+                if stream.readinto(own) < own.size:
+                    raise UserError(f"{stream.name}: cut short; delete it and start again")
+        return pixels
 
 
 def build_store(
@@ -152,16 +156,17 @@ class _Builder:
         self, hu_offset: float | None, config: DataConfig, preprocess: Preprocess | None
     ) -> None:
         self.hu_offset, self.preprocess = hu_offset, preprocess
-        self.finder, self.keep_refused = open_finder(config.finder), bool(config.keep_refused)
+        self.finder = open_finder(config.finder, preprocess.finder if preprocess else None)
+        self.keep_refused = bool(config.keep_refused)
         shape = preprocess.shape if preprocess else (0,)
         self.record = np.dtype([*SUMMARY, ("pixels", "u1", shape)])
         source = [VERSION, config.whole_path, config.stack, hu_offset, self.finder.digest]
         data = str(storage.cache_root()) if config.path == PHANTOM else config.whole_path
-        self.verdicts = CacheFolder(f"lungs-{_hash(source)}", data)
-        self.folder = CacheFolder(f"slices-{_hash([*source, shape, self.keep_refused])}", data)
+        self.verdicts = CacheFolder(f"lungs-{short_hash(source)}", data)
+        self.folder = CacheFolder(f"slices-{short_hash([*source, shape, self.keep_refused])}", data)
 
     def shard(self, items: list[Item]) -> Shard:
-        key = _hash(
+        key = short_hash(
             [[item.box, [(f, file_state(f.path)) for f in item.source.files]] for item in items]
         )
         path, index = self.folder.path / f"{key}.records", self.folder.path / f"{key}.json"
@@ -234,10 +239,6 @@ class _Builder:
         return np.round(self.preprocess.crop(images) * 255)
 
 
-def _hash(value: object) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:24]
-
-
 def _cut(items: list[Item]) -> Iterator[list[Item]]:
     """Shards end at names with a certain hash, so that adding a file moves no other's shard."""
     shard: list[Item] = []
@@ -251,14 +252,6 @@ def _cut(items: list[Item]) -> Iterator[list[Item]]:
             shard = []
     if shard:
         yield shard
-
-
-def file_state(path: str) -> tuple[int, ...]:
-    try:
-        stat = os.stat(path)
-    except OSError:
-        return ()
-    return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
 
 
 def _statistics(image: np.ndarray) -> list[float]:

@@ -1,5 +1,7 @@
 """The cache's folders hold patients' pixels, so those that are no longer needed are removed."""
 
+import hashlib
+import json
 import os
 import re
 import secrets
@@ -12,7 +14,7 @@ from filelock import FileLock, Timeout
 from keras_covid import storage
 
 STALE_SECONDS = 14 * 24 * 3600
-OWN_NAME = re.compile(r"(slices|lungs)-[0-9a-f]{24}")  # the cache may share a folder with others
+OWN_NAME = re.compile(r"(slices|lungs|model)-[0-9a-f]{24}")  # the cache may share its folder
 SOURCE, READER = ".source", ".reader-"
 
 
@@ -48,6 +50,18 @@ def sweep() -> None:
             moved = source.exists() and not os.path.exists(source.read_bytes())
             if moved or all(map(_stale, folder.iterdir())):
                 storage.remove(folder)
+
+
+def short_hash(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:24]
+
+
+def file_state(path: str | Path) -> tuple[int, ...]:
+    try:
+        stat = os.stat(path)
+    except OSError:
+        return ()
+    return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
 
 
 def _in_use(folder: Path) -> bool:

@@ -95,4 +95,5 @@ class AugmentConfig(Settings):
     sharpness: Share = 0
     noise: Share = 0
     window: Share = 0
+    gamma: Annotated[float, Field(ge=1, le=4)] | None = None  # a further factor, for every slice
     splice: Share = 0  # the share of slices that get one half from another slice of their class

@@ -69,6 +69,11 @@ def phantom_scan(
     return Phantom(np.stack(pixels).clip(-1024, None).astype(np.int16), *np.stack(masks, axis=1))
 
 
+def phantom_slices() -> np.ndarray:
+    """One of each class."""
+    return np.concatenate([phantom_scan(label, 0, 1, size=192)[0] for label in COVIDX_CLASSES])
+
+
 def write_phantoms(folder: Path, patients: int, slices: int, size: int = 128) -> None:
     """Class folders of 8-bit slices, with a folder for each of `patients` in a class."""
     for label in COVIDX_CLASSES:

@@ -7,8 +7,7 @@ import numpy as np
 import tensorflow as tf
 from tensorflow_serving.apis import prediction_log_pb2
 
-from keras_covid.data.dataset import COVIDX_CLASSES
-from keras_covid.data.phantom import phantom_scan
+from keras_covid.data.phantom import phantom_slices
 from keras_covid.layers.window import windowed
 from keras_covid.runs.card import EXPORT_EXTRAS
 from keras_covid.runtimes.classifier import Slice
@@ -16,10 +15,6 @@ from keras_covid.runtimes.protos import DEFAULT_NAME, arrays, predict_request
 from keras_covid.runtimes.signatures import Arrays, pack
 
 WARM_UP = f"{EXPORT_EXTRAS}/tf_serving_warmup_requests"
-
-
-def phantom_slices() -> np.ndarray:
-    return np.concatenate([phantom_scan(label, 0, 1, size=192)[0] for label in COVIDX_CLASSES])
 
 
 def write_warm_up(folder: Path) -> None:

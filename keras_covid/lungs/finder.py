@@ -6,6 +6,7 @@ on every slice, cropped to the lungs.
 
 import hashlib
 import os
+from collections.abc import Callable, Sequence
 from enum import IntEnum
 from functools import cache
 from pathlib import Path
@@ -36,6 +37,8 @@ MIN_UPRIGHT = 0.9  # validation slices score over 0.95, and turned ones and phot
 MIN_LUNG = 0.002  # of a slice
 MIN_COMPONENT = 0.02  # of all the lung that was found
 Box = tuple[int, int, int, int]  # left, top, right, bottom
+Network = Callable[[np.ndarray], Sequence[np.ndarray]]  # from images to `masks` and `view` logits
+ACCELERATOR_BATCH = 32
 
 
 class View(IntEnum):
@@ -56,20 +59,19 @@ class NoLungError(NotAScanError):
 
 
 class LungFinder:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, network: Network | None = None) -> None:
+        """Without `network`, which takes batches, OpenVINO runs the folder's a slice at a time."""
         if not (folder / GRAPH).is_file():
             raise UserError(f"{folder}: holds no lung finder; give the --out of `train-finder`")
-        self._network = Compiled(folder / GRAPH)
+        self._network = network or Compiled(folder / GRAPH)
+        self._batch = ACCELERATOR_BATCH if network else 1
         self.digest = hashlib.sha256((folder / GRAPH).with_suffix(".bin").read_bytes()).hexdigest()
 
     def find(self, scan: Scan) -> Lungs:
         """Raises `NotAScanError` unless the scan is upright axial CT that shows lung."""
-        box, first_pass = self.locate(scan)
-        if first_pass is None:
-            crops = in_parallel(lambda plane: self._run(plane, scan.hounsfield, box), scan.pixels)
-            logits = np.stack([masks for masks, _ in crops])
-        else:
-            logits = first_pass
+        box, logits = self.locate(scan)
+        if logits is None:
+            logits, _ = self._run(scan, range(len(scan.pixels)), box)
         lungs = Lungs(_at_full_size(_cleaned(logits), box, scan.pixels.shape), scan.geometry)
         if not lungs.areas.any():
             raise NoLungError(NO_LUNG)
@@ -93,8 +95,7 @@ class LungFinder:
             raise NotAScanError(f"smaller than {MIN_SIDE} pixels a side")
         whole = (0, 0, columns, rows)
         chosen = np.unique(np.linspace(0, count - 1, FIRST_PASS_SLICES).round().astype(int))
-        found = in_parallel(lambda i: self._run(scan.pixels[i], scan.hounsfield, whole), chosen)
-        logits, views = map(np.stack, zip(*found, strict=True))
+        logits, views = self._run(scan, chosen.tolist(), whole)
         lung = _cleaned(logits)[..., 0] > 0
         shares = lung.mean(axis=(1, 2))
         has_lung = shares.max() >= MIN_LUNG
@@ -111,12 +112,21 @@ class LungFinder:
         left, top, right, bottom = np.round(edges * (columns, rows, columns, rows)).astype(int)
         return (left, top, right, bottom), None
 
-    def _run(self, plane: np.ndarray, hounsfield: bool, box: Box) -> tuple[np.ndarray, np.ndarray]:
+    def _run(self, scan: Scan, indices: Sequence[int], box: Box) -> tuple[np.ndarray, np.ndarray]:
+        """These slices' masks, as logits, and the probabilities of their views."""
         left, top, right, bottom = box
-        image = Image.fromarray(windowed(plane[top:bottom, left:right], hounsfield))
-        image = image.resize((SIZE, SIZE), Image.Resampling.BILINEAR)
-        masks, view = self._network(np.asarray(image)[None, ..., None])
-        return np.rint(masks[0] * LOGIT_SCALE).clip(-127, 127).astype(np.int8), softmax(view[0])
+
+        def shrunk(index: int) -> np.ndarray:
+            image = windowed(scan.pixels[index, top:bottom, left:right], scan.hounsfield)
+            return np.asarray(Image.fromarray(image).resize((SIZE,) * 2, Image.Resampling.BILINEAR))
+
+        def run(first: int) -> tuple[np.ndarray, np.ndarray]:
+            images = np.stack([*map(shrunk, indices[first : first + self._batch])])
+            masks, views = self._network(images[..., None])
+            return np.rint(masks * LOGIT_SCALE).clip(-127, 127).astype(np.int8), views
+
+        masks, views = zip(*in_parallel(run, range(0, len(indices), self._batch)), strict=True)
+        return np.concatenate(masks), softmax(np.concatenate(views), axis=1)
 
 
 def find_lungs(scan: Scan, finder: str | os.PathLike[str] | None = None) -> Lungs:
@@ -127,8 +137,10 @@ def find_lungs(scan: Scan, finder: str | os.PathLike[str] | None = None) -> Lung
     return open_finder(finder).find(scan)
 
 
-def open_finder(folder: str | os.PathLike[str] | None = None) -> LungFinder:
-    return LungFinder(Path(folder)) if folder else _shipped()
+def open_finder(
+    folder: str | os.PathLike[str] | None = None, network: Network | None = None
+) -> LungFinder:
+    return LungFinder(Path(folder or SHIPPED), network) if folder or network else _shipped()
 
 
 def crop_around(mask: np.ndarray, margin: float | np.ndarray) -> np.ndarray:

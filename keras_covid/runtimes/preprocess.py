@@ -1,14 +1,18 @@
-"""A model's crop, compiled by TensorFlow to run on its own."""
+"""A model's crop and the lung finder, compiled by TensorFlow to run on their own."""
 
 from functools import cache
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 from keras_covid.backend import at_least_two
 from keras_covid.data.cache import Preprocess
-from keras_covid.models.build import Crop, new_crop
+from keras_covid.lungs.finder import SHIPPED, Network
+from keras_covid.models.build import Crop, dtype_policy, new_crop
 from keras_covid.models.config import NetworkConfig
+from keras_covid.models.lung_finder import load_lung_finder
 from keras_covid.threads import once
 
 
@@ -39,7 +43,25 @@ def first_crop(config: NetworkConfig, finder: str | None = None) -> CompiledCrop
 
 def cache_preprocess(config: NetworkConfig, finder: str | None = None) -> Preprocess:
     crop = first_crop(config, finder)
-    return Preprocess(config.input_shape, lambda images: crop(images)[0])
+    network = finder_network(finder) if tf.config.get_visible_devices("GPU") else None
+    return Preprocess(config.input_shape, lambda images: crop(images)[0], network)
+
+
+def finder_network(finder: str | None = None) -> Network:
+    """On a CPU, OpenVINO's is the faster."""
+
+    @once
+    def graph() -> Any:
+        with dtype_policy("float32"):
+            network = load_lung_finder(Path(finder or SHIPPED))
+        function = tf.function(lambda images: network(images, training=False), autograph=False)
+        return function.get_concrete_function(tf.TensorSpec(network.input.shape))
+
+    def run(images: np.ndarray) -> list[np.ndarray]:
+        found = graph()(tf.constant(images))
+        return [found[name].numpy() for name in ("masks", "view")]
+
+    return run
 
 
 @cache

@@ -35,9 +35,12 @@ def gradcam(network: keras.Model, config: NetworkConfig, crops: Tensor, targets:
     features = {n: [v for k, v in outputs.items() if k.startswith(f"{n}_map")] for n in BRANCHES}
     features = {name: maps for name, maps in features.items() if maps}
     found = GradCAM(outputs["logits"], {}, {})
-    for name, gradients in tape.gradient(scores, features).items():
-        weights = tf.reduce_mean(tf.concat(gradients, 3), (1, 2), keepdims=True)
-        cells = tf.nn.relu(tf.reduce_sum(tf.concat(features[name], 3) * weights, axis=3))
+    # In a graph, the tape would add the unused way back to the crops, which is slow to load.
+    differentiate = tape.gradient if tf.executing_eagerly() else tf.gradients
+    gradients = tf.nest.pack_sequence_as(features, differentiate(scores, tf.nest.flatten(features)))
+    for name, maps in features.items():
+        weights = tf.reduce_mean(tf.concat(gradients[name], 3), (1, 2), keepdims=True)
+        cells = tf.nn.relu(tf.reduce_sum(tf.concat(maps, 3) * weights, axis=3))
         found.branches[name] = spread(cells, corner_centred(config, name))
         found.strengths[name] = tf.reduce_max(cells, (1, 2), keepdims=True) * cells.shape[1] ** 2
     return found

@@ -11,7 +11,7 @@ import tomli_w
 
 from keras_covid import storage
 from keras_covid.data import audit as auditing
-from keras_covid.data.cache import file_state
+from keras_covid.data.cache_folders import file_state
 from keras_covid.data.config import DataConfig
 from keras_covid.data.layouts import open_dataset
 from keras_covid.data.prepare import decode, require_readable

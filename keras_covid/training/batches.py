@@ -1,9 +1,12 @@
-"""tf.data pipelines over the slice store. A batch depends on the seed and its place alone."""
+"""Batches from the slice store. A batch depends on the seed and its place alone.
+
+The host only reads 8-bit pixels. Each device augments its own.
+"""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -16,6 +19,16 @@ from keras_covid.inference.calibration import Validation, fit_pooling
 from keras_covid.threads import ahead
 from keras_covid.training.config import RunConfig
 from keras_covid.training.devices import own_replicas
+
+
+class Pass(NamedTuple):
+    """One replica's part of it."""
+
+    pixels: Any
+    partners: Any  # the slices that lend a half, if any do
+    labels: Any
+    seed: Any
+    first_row: Any  # within the whole pass
 
 
 class Batches:
@@ -37,22 +50,45 @@ class Batches:
         self.pass_size = config.training.batch_size // config.training.accumulate
         # A worker reads only the rows of each pass that its own replicas train on.
         self._replicas = own_replicas(strategy)
-        share = self.pass_size // strategy.num_replicas_in_sync
-        self._own = slice(self._replicas.start * share, self._replicas.stop * share)
-        shape = (len(self._replicas) * share, *config.model.input_shape)
-        self._pixels = tf.TensorSpec(shape, tf.uint8)
+        self._share = self.pass_size // strategy.num_replicas_in_sync
         self._counted = self.corpus.store.column("counted")
+        # A scan's label holds for none of its slices alone, so those are never spliced.
+        self._spliced = 0 if self.corpus.labels_scans else config.augment.splice
+        self._augment = tf.function(
+            lambda parts: strategy.run(self._augmented, parts), autograph=False
+        )
 
     def training(self, epoch: int, first_step: int = 0) -> Iterator[Any]:
         """The epoch's (images, labels) from `first_step` on, `accumulate` passes for each step."""
-        return self._distributed(self._epoch(epoch, first_step))
+        return map(self._augment, self.passes(epoch, first_step))
+
+    def passes(self, epoch: int, first_step: int = 0) -> Iterator[Pass]:
+        """The host's share of `training`."""
+        slices, labels = self._draw(epoch)
+        partners = slices[:0]
+        if self._spliced:
+            rng = np.random.default_rng([self.config.seed, epoch, 1])
+            partners = slices[draw_partners(labels, rng)]
+        shape = len(slices) // self.pass_size, self.strategy.num_replicas_in_sync
+        slices, partners, labels = (
+            e.reshape(*shape, len(e) // math.prod(shape)) for e in (slices, partners, labels)
+        )
+
+        def read(place: int, replica: int) -> Pass:
+            seed = np.random.SeedSequence([self.config.seed, epoch, place]).generate_state(2)
+            pixels, lent = (self.corpus.store.pixels(e[place, replica]) for e in (slices, partners))
+            own = labels[place, replica].astype(np.int32)
+            return Pass(pixels, lent, own, seed.astype(np.int64), np.int32(replica * self._share))
+
+        places = range(first_step * self.config.training.accumulate, len(slices))
+        return self._distributed([read(e, replica) for replica in self._replicas] for e in places)
 
     def training_dataset(self) -> tf.data.Dataset:
         """For Keras's `fit`: each pass over it is the next epoch, with a label for each slice."""
         epochs = count(1)
 
         def batches() -> Iterator[Any]:
-            for images, labels in self._epoch(next(epochs), 0):
+            for images, labels in self.training(next(epochs)):
                 yield images, tf.repeat(labels, self.bag_size)
 
         specs = (
@@ -76,52 +112,31 @@ class Batches:
         batches = tf.data.Dataset.from_tensor_slices((slices, labels)).batch(self.pass_size)
         return batches.map(tf.autograph.experimental.do_not_convert(read)).prefetch(2)
 
-    def _epoch(self, epoch: int, first_step: int) -> tf.data.Dataset:
-        slices, labels = self._draw(epoch)
-        # A scan's label holds for none of its slices alone, so those are never spliced.
-        share = 0 if self.corpus.labels_scans else self.config.augment.splice
-        partners = slices
-        if share:
-            rng = np.random.default_rng([self.config.seed, epoch, 1])
-            partners = slices[draw_partners(labels, rng)]
-        slices, partners = (e.reshape(-1, self.pass_size)[:, self._own] for e in (slices, partners))
-        bags = slice(self._own.start // self.bag_size, self._own.stop // self.bag_size)
-        labels = labels.reshape(len(slices), -1)[:, bags]
-
-        def passes() -> Iterator[tuple[Any, ...]]:
-            for place in range(first_step * self.config.training.accumulate, len(slices)):
-                seed = np.random.SeedSequence([self.config.seed, epoch, place]).generate_state(2)
-                pixels = self.corpus.store.pixels
-                yield pixels(slices[place]), pixels(partners[place]), labels[place], seed
-
-        def augmented(
-            pixels: tf.Tensor, others: tf.Tensor, labels: tf.Tensor, seed: tf.Tensor
-        ) -> tuple[Any, Any]:
-            calls = count()
-
-            def draw(shape: tuple[int, ...]) -> tf.Tensor:
-                # For the whole pass, so that a slice changes alike on any number of workers.
-                whole, own_seed = (self.pass_size, *shape[1:]), tf.add(seed, (0, next(calls)))
-                return tf.random.stateless_uniform(whole, own_seed, -1, 1)[self._own]
-
-            images = augment(_unit(pixels), self.config.augment, draw)
-            if share:
-                halves = augment(_unit(others), self.config.augment, draw)
-                images = splice(images, halves, share, draw)
-            return images, labels
-
-        specs = (tf.TensorSpec(labels.shape[1:], tf.int32), tf.TensorSpec((2,), tf.int64))
-        return _dataset(passes, (self._pixels, self._pixels, *specs), augmented)
-
     def validating(self) -> Iterator[Any]:
         """Validation's slices in order. The last batch is filled up with repeats, to be cut off."""
         slices = self.validation.slices
-        rows = np.resize(slices, (math.ceil(len(slices) / self.pass_size), self.pass_size))
-        rows = rows[:, self._own]
-        pixels = self.corpus.store.pixels
-        return self._distributed(
-            _dataset(lambda: ((pixels(e),) for e in rows), (self._pixels,), _unit)
+        shape = (math.ceil(len(slices) / self.pass_size), self.strategy.num_replicas_in_sync)
+        batches = self._distributed(
+            [self.corpus.store.pixels(rows[replica]) for replica in self._replicas]
+            for rows in np.resize(slices, (*shape, self._share))
         )
+        unit = tf.function(lambda pixels: self.strategy.run(_unit, (pixels,)), autograph=False)
+        return map(unit, batches)
+
+    def _augmented(self, *parts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        own, calls = Pass(*parts), count()
+
+        def draw(shape: tuple[int, ...]) -> tf.Tensor:
+            # For the whole pass, so that a slice changes alike on any number of replicas.
+            whole, seed = (self.pass_size, *shape[1:]), tf.add(own.seed, (0, next(calls)))
+            start = (own.first_row, *[0] * (len(shape) - 1))
+            return tf.slice(tf.random.stateless_uniform(whole, seed, -1, 1), start, shape)
+
+        images = augment(_unit(own.pixels), self.config.augment, draw)
+        if self._spliced:
+            halves = augment(_unit(own.partners), self.config.augment, draw)
+            images = splice(images, halves, self._spliced, draw)
+        return images, own.labels
 
     def _draw(self, epoch: int) -> tuple[np.ndarray, np.ndarray]:
         rng = np.random.default_rng([self.config.seed, epoch])
@@ -143,22 +158,17 @@ class Batches:
         spread = draw_bag(slices[self._counted[slices]], self.bag_size - count, rng)
         return np.concatenate([spread, slices[draw_items(lesion, count, rng)]])
 
-    def _distributed(self, dataset: tf.data.Dataset) -> Iterator[Any]:
-        # Under op determinism, tf.data makes no batches while the last one trains.
-        return (tf.nest.map_structure(self._spread, batch) for batch in ahead(iter(dataset), 4))
+    def _distributed(self, batches: Iterator[list[Any]]) -> Iterator[Any]:
+        """From lists with a part for each of this worker's replicas, which are read in advance."""
 
-    def _spread(self, rows: tf.Tensor) -> Any:
-        parts = dict(zip(self._replicas, tf.split(rows, len(self._replicas)), strict=True))
-        return self.strategy.experimental_distribute_values_from_function(
-            lambda context: parts[context.replica_id_in_sync_group]
-        )
+        def spread(*parts: np.ndarray) -> Any:
+            return self.strategy.experimental_distribute_values_from_function(
+                lambda context: tf.constant(
+                    parts[context.replica_id_in_sync_group - self._replicas.start]
+                )
+            )
 
-
-def _dataset(
-    generate: Callable[[], Any], signature: tuple[tf.TensorSpec, ...], convert: Callable[..., Any]
-) -> tf.data.Dataset:
-    dataset = tf.data.Dataset.from_generator(generate, output_signature=signature)
-    return dataset.map(tf.autograph.experimental.do_not_convert(convert))
+        return (tf.nest.map_structure(spread, *parts) for parts in ahead(batches, 4))
 
 
 def _unit(pixels: tf.Tensor) -> tf.Tensor:

@@ -14,7 +14,13 @@ from keras_covid.models.config import CNN_STAGES, PRESETS, NetworkConfig, networ
 from keras_covid.runs.card import ModelCard
 from keras_covid.runs.folders import trained_on
 from keras_covid.settings import Settings
-from keras_covid.training.recipes import FINE_TUNING_RATE, STUDENT, Recipe, recipe_values
+from keras_covid.training.recipes import (
+    FINE_TUNING_RATE,
+    STUDENT,
+    STUDENT_AUGMENT,
+    Recipe,
+    recipe_values,
+)
 
 Precision = Literal["auto", "float32", "mixed_bfloat16", "mixed_float16"]
 MAX_FILE_BYTES = 2**20
@@ -131,7 +137,8 @@ def _as_student(chosen: Choices, teacher: Path) -> Choices:
         raise UserError(f"{teacher}: has lungs = {theirs.lungs}, and so must its student")
     data = trained_on(teacher).model_dump(exclude_none=True) | chosen.data
     model = {"name": STUDENT, "image_size": theirs.image_size, "lungs": theirs.lungs} | chosen.model
-    return chosen.model_copy(update={"data": data, "model": model})
+    augment = (STUDENT_AUGMENT if chosen.recipe == "default" else {}) | chosen.augment
+    return chosen.model_copy(update={"data": data, "model": model, "augment": augment})
 
 
 def _as_child(chosen: Choices, parent: Path) -> Choices:

@@ -2,12 +2,18 @@
 
 import gc
 import logging
+import os
+import shutil
+import subprocess
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
 import keras
 import tensorflow as tf
+from tensorflow.python.framework import config as tf_config
 from tensorflow.python.framework import ops as framework
 
 from keras_covid.errors import UserError
@@ -19,6 +25,8 @@ log = logging.getLogger(__name__)
 @cache  # a second MirroredStrategy would reuse the first one's keys for its all-reduces
 def default_strategy() -> tf.distribute.Strategy:
     """Over the workers in TF_CONFIG, else over all GPUs, else the logical CPUs: normally one."""
+    if trouble := cuda_trouble():
+        log.warning("%s", trouble)
     if in_cluster():
         log.info("Waiting for the workers in TF_CONFIG")
         try:
@@ -29,6 +37,36 @@ def default_strategy() -> tf.distribute.Strategy:
     if len(devices) == 1:
         return tf.distribute.get_strategy()
     return tf.distribute.MirroredStrategy([device.name for device in devices])
+
+
+def cuda_trouble() -> str | None:
+    """Why this machine's NVIDIA card is not used, unless the user has hidden it."""
+    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    if hidden or tf.config.list_physical_devices("GPU") or not shutil.which("nvidia-smi"):
+        return None
+    listed = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True, check=False)
+    if "GPU 0" in listed.stdout:
+        return (
+            "TensorFlow cannot use this machine's NVIDIA GPU, so it runs on the CPU. Install its "
+            f"CUDA libraries with: pip install 'tensorflow[and-cuda]=={tf.__version__}'. "
+            "TF_CPP_MIN_LOG_LEVEL=0 shows TensorFlow's reason"
+        )
+    return (
+        "`nvidia-smi` finds no GPU, so TensorFlow runs on the CPU. If this machine has one, "
+        "restart it or reinstall NVIDIA's driver"
+    )
+
+
+@contextmanager
+def deterministic() -> Iterator[None]:
+    """Op determinism, for training alone: on a GPU, Grad-CAM has no deterministic kernel."""
+    before = tf_config.is_op_determinism_enabled()
+    tf.config.experimental.enable_op_determinism()
+    try:
+        yield
+    finally:
+        if not before:
+            tf_config.disable_op_determinism()  # the public API only turns it on
 
 
 def in_cluster() -> bool:

@@ -15,7 +15,7 @@ from keras_covid.progress import progress_bar
 from keras_covid.training.batches import Batches
 from keras_covid.training.checkpoints import Checkpoints, Progress
 from keras_covid.training.config import TrainingConfig
-from keras_covid.training.devices import is_chief
+from keras_covid.training.devices import deterministic, is_chief
 from keras_covid.training.history import write_history
 from keras_covid.training.trainer import Trainer
 
@@ -70,8 +70,9 @@ class Fit:
         with progress_bar(total=self.total, initial=progress.step, unit="step") as bar:
             for epoch in range(len(progress.history) + 1, self.epochs + 1):
                 bar.set_description(f"Epoch {epoch}/{self.epochs}", refresh=False)
-                self._train_epoch(epoch, bar)
-                self._close_epoch(epoch)
+                with deterministic():
+                    self._train_epoch(epoch, bar)
+                    self._close_epoch(epoch)
                 yield progress.history[-1]
 
     def _train_epoch(self, epoch: int, bar: tqdm) -> None:

@@ -9,7 +9,6 @@ from pathlib import Path
 import keras
 import numpy as np
 import tensorflow as tf
-from tensorflow.python.framework import config as tf_config  # the public API only turns it on
 
 from keras_covid.data.dataset import Dataset
 from keras_covid.data.layouts import open_dataset
@@ -51,7 +50,7 @@ def train(
     run, chief = RunFolder(out), devices.is_chief(strategy)
     config = run.continued(config)
     dataset = open_dataset(config.data)
-    with run.claim() if chief else nullcontext(), _explained(config), _deterministic_within():
+    with run.claim() if chief else nullcontext(), _explained(config):
         started, finished = run.started, run.finished
         if not started:
             _require_weights(config)
@@ -124,7 +123,6 @@ def new_network(
 ) -> keras.Model:
     """Call it in the strategy's scope."""
     keras.utils.set_random_seed(config.seed)
-    tf.config.experimental.enable_op_determinism()
     with dtype_policy(devices.precision_for(config.training.precision)):
         network = build_network(config.model, load_weights and not config.training.parent)
     if load_weights and config.training.parent:
@@ -187,17 +185,6 @@ def _require_weights(config: RunConfig) -> None:
             build_network(model)
         elif model.weights != "none":
             weights_file(model)
-
-
-@contextmanager
-def _deterministic_within() -> Iterator[None]:
-    """`new_network` turns op determinism on, under which Grad-CAM fails on a GPU."""
-    before = tf_config.is_op_determinism_enabled()
-    try:
-        yield
-    finally:
-        if not before:
-            tf_config.disable_op_determinism()
 
 
 @contextmanager

@@ -44,6 +44,8 @@ DEFAULT: Values = {
 DEFAULT_FOR_VGG = {"learning_rate": 1e-4, "transformer_rate": 1}
 FINE_TUNING_RATE = 1e-4
 STUDENT = "resnet10"
+# A student answers as its teacher does only in windows that it has been taught in.
+STUDENT_AUGMENT = {"gamma": 1.6}
 # With half of its blocks cut out, its pretrained weights have further to go.
 DEFAULT_FOR_STUDENT = {"learning_rate": 2e-3, "frozen_stages": 0}
 # Larger steps undo what it has learnt.

@@ -52,9 +52,12 @@ class RunFolder:
             return config
         began = read_state(self.path)
         kept = {n: True for n in ("keep_refused", "format_1_rules") if began["data"].get(n)}
-        crop = {"lungs": False} if began["format_version"] == 1 else {}
-        data, model = config.data.model_copy(update=kept), config.model.model_copy(update=crop)
-        return config.model_copy(update={"data": data, "model": model})
+        config = config.model_copy(update={"data": config.data.model_copy(update=kept)})
+        if began["format_version"] > 1:
+            return config
+        model = config.model.model_copy(update={"lungs": False})
+        augment = config.augment.model_copy(update={"gamma": None})
+        return config.model_copy(update={"model": model, "augment": augment})
 
     @staticmethod
     def settled(config: RunConfig, data: SplitCorpus) -> dict[str, Any]:

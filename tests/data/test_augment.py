@@ -34,6 +34,12 @@ def test_each_change_differs_by_image_and_stays_in_range(option):
     assert result.std(axis=0).max() > 0.01
 
 
+def test_gamma_reaches_its_factor_either_way():
+    grey = IMAGES[0].ravel()[place := np.abs(IMAGES[0] - 0.5).argmin()]
+    gammas = np.log(augmented(gamma=2).reshape(24, -1)[:, place]) / np.log(grey)
+    assert 0.5 <= gammas.min() < 0.6 < 1.7 < gammas.max() <= 2
+
+
 def test_the_papers_rotations_are_taken_from_its_list():
     turns = [
         [np.abs(image - np.rot90(IMAGES[0], k)).max() < 1e-3 for k in range(4)]

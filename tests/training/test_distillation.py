@@ -17,7 +17,7 @@ from tests.helpers import PLANTED_NAME, TINY_MODEL, tiny_config, train_tiny
 def test_one_option_gives_the_teachers_data_and_size_and_a_small_network(small_run, phantoms):
     config = RunConfig.resolve({"training": {"teacher": str(small_run)}})
     assert (config.model.name, config.model.image_size) == ("resnet10", 32)
-    assert config.data.path == str(phantoms)
+    assert (config.data.path, config.augment.gamma) == (str(phantoms), 1.6)
     with pytest.raises(UserError, match="32 px, and so must its student"):
         RunConfig.resolve({"training": {"teacher": str(small_run)}, "model": {"image_size": 64}})
 

@@ -227,7 +227,13 @@ def test_labelled_scans_train_by_pooling_and_leak_no_identity(tmp_path, caplog):
     assert keras_covid.load(tmp_path / "run").predict(folder)[0]["calibrated"]
 
 
-def test_op_determinism_ends_with_the_training(phantoms, tmp_path):
-    tf_config.disable_op_determinism()
+def test_op_determinism_is_on_for_each_update_and_ends_with_it(phantoms, tmp_path, monkeypatch):
+    during, update = set(), Trainer.update
+
+    def watched(*arguments):
+        during.add(tf_config.is_op_determinism_enabled())
+        return update(*arguments)
+
+    monkeypatch.setattr(Trainer, "update", watched)
     train_tiny(tiny_config(phantoms, training={"epochs": 1}), tmp_path)
-    assert not tf_config.is_op_determinism_enabled()
+    assert (during, tf_config.is_op_determinism_enabled()) == ({True}, False)
