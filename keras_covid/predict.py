@@ -49,7 +49,8 @@ def run(options: argparse.Namespace) -> int:
     from keras_covid.runtimes.opening import open_classifier
     from keras_covid.storage import write_csv
 
-    classifier = open_classifier(options.model, start_tensorflow, **connection(options))
+    convert = not options.dicom_out  # heat maps need TensorFlow anyway
+    classifier = open_classifier(options.model, start_tensorflow, convert, **connection(options))
     predictor = Predictor(classifier, options.finder)
     if options.dicom_out:
         options.dicom_out.mkdir(parents=True, exist_ok=True)

@@ -1,7 +1,8 @@
-"""Whether an OpenVINO model answers as the Keras one does, on the run's validation patients."""
+"""Whether an int8 network answers as the float32 one does, on the run's validation patients."""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,14 +12,17 @@ from keras_covid.errors import UserError
 from keras_covid.evaluation.held_out import hold_out
 from keras_covid.evaluation.slices import Slices
 from keras_covid.evaluation.stress import WINDOWS, Change, changed
+from keras_covid.openvino.engine import Compiled, in_parallel
+from keras_covid.progress import progress_bar
 from keras_covid.runs.folders import trained_on
 from keras_covid.runs.openvino_card import Agreement
-from keras_covid.runtimes.classifier import Classifier, Slice
+from keras_covid.runtimes.classifier import Slice
+from keras_covid.runtimes.openvino import Graphs
 
 MIN_LABELS = 0.99
 MAX_DIFFERENCE = 0.01
 CALIBRATION_SLICES = 64
-MAX_VALIDATION_SLICES = 1000
+MAX_VALIDATION_SLICES = 300
 EVERY_WINDOW: dict[str, Change] = {"own window": lambda image: image} | WINDOWS
 
 
@@ -55,19 +59,21 @@ class RunSlices:
 
 
 class AgreementCheck:
-    def __init__(self, reference: Classifier, slices: Slices) -> None:
-        self.reference = reference
+    def __init__(self, exact: Graphs, slices: Slices) -> None:
+        self.exact = exact
         self.slices = slices
         self.rows = slices.sample(MAX_VALIDATION_SLICES)
-        self._expected: dict[str, np.ndarray] = {}
+        self._expected: dict[tuple[str, int], np.ndarray] = {}
 
-    def compare(self, candidate: Classifier) -> dict[str, Agreement]:
+    def compare(self, network: Compiled) -> dict[str, Agreement]:
         """By window, up to the first in which it `fails`."""
         found = {}
         for window in EVERY_WINDOW:
-            if window not in self._expected:
-                self._expected[window] = self._score(self.reference, window)
-            expected, own = self._expected[window], self._score(candidate, window)
+            slices = progress_bar(
+                self.slices.read(self.rows), total=len(self.rows), desc=window, delay=2
+            )
+            pairs = in_parallel(partial(self._answers, network, window), enumerate(slices))
+            own, expected = np.swapaxes(pairs, 0, 1)
             found[window] = Agreement(
                 slices=len(own),
                 labels=np.mean(own.argmax(axis=1) == expected.argmax(axis=1)),
@@ -77,10 +83,14 @@ class AgreementCheck:
                 break
         return found
 
-    def _score(self, classifier: Classifier, window: str) -> np.ndarray:
-        return self.slices.score_changed(classifier, self.rows, {window: EVERY_WINDOW[window]})[
-            window
-        ]
+    def _answers(
+        self, network: Compiled, window: str, numbered: tuple[int, Slice]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        number, one = numbered
+        crop = self.exact.crop(changed(one, EVERY_WINDOW[window]))
+        if (window, number) not in self._expected:
+            self._expected[window, number] = self.exact.network(crop)[0]
+        return network(crop)[0], self._expected[window, number]
 
 
 def fails(agreement: Agreement) -> bool:

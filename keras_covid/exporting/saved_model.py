@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import tensorflow as tf
@@ -44,12 +45,15 @@ def write_checked(
         from keras_covid.exporting.int8 import add_int8
 
         slices = RunSlices(run, data, labels)  # first, since the data may be gone
-    classifier = KerasClassifier(run)
+    stored = load_stored_model(run)
+    classifier = KerasClassifier(run, stored)
     _write_saved_model(classifier, folder)
-    difference = verify(folder, load_stored_model(run))
+    with ThreadPoolExecutor(1) as pool:  # neither keeps two cores busy
+        verified = pool.submit(verify, folder, stored)
+        if int8:
+            add_int8(classifier, slices, folder)
+        difference = verified.result()
     log.info("It runs in a session, as in TF Serving, and agrees with Keras to %.0e", difference)
-    if int8:
-        add_int8(classifier, slices, folder)
     remember_run(run)
     return difference
 

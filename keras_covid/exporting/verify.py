@@ -1,5 +1,6 @@
 """Whether a stock TF Serving would run an export, and answer as Keras does."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import keras
@@ -7,10 +8,13 @@ import numpy as np
 import tensorflow as tf
 from tensorflow.core.protobuf import meta_graph_pb2, saved_model_pb2
 
+from keras_covid.data.phantom import phantom_slices
 from keras_covid.errors import ExportError
-from keras_covid.exporting.warm_up import phantom_slices, read_warm_up
+from keras_covid.exporting.warm_up import read_warm_up
 from keras_covid.layers.window import windowed
 from keras_covid.runtimes.saved_model import SavedModelClassifier
+from keras_covid.runtimes.signatures import Arrays
+from keras_covid.threads import cores
 
 TOLERANCE = 1e-3  # in probability; GPUs multiply float32 with a 10-bit mantissa
 
@@ -32,17 +36,19 @@ def verify(folder: Path, stored_model: keras.Model) -> float:
         (name, inputs, eight_bit if name.endswith("encoded") else exact)
         for name, inputs in read_warm_up(folder)
     ]
-    model, served, expected = SavedModelClassifier(folder, optimise=False), [], []
-    for name, inputs, answer in [("serving_default", {"images": other}, reshaped), *calls]:
+    calls.append(("serving_default", {"images": other}, reshaped))
+    model = SavedModelClassifier(folder, optimise=False)
+
+    def difference_in(name: str, inputs: Arrays, answer: np.ndarray) -> float:
         try:
             outputs = model.call(name, inputs)
         except tf.errors.OpError as error:
             reason = " ".join(error.message.split("Original stack trace")[0].split())[-1000:]
             raise ExportError(f"the export's {name} signature fails: {reason}") from None
-        if "probabilities" in outputs:
-            served.append(outputs["probabilities"])
-            expected.append(answer)
-    difference = float(np.abs(np.concatenate(served) - np.concatenate(expected)).max())
+        return np.abs(outputs.get("probabilities", answer) - answer).max()
+
+    with ThreadPoolExecutor(cores()) as pool:  # a signature's first call is slow, and uses one core
+        difference = float(np.max(list(pool.map(lambda call: difference_in(*call), calls))))
     if not difference <= TOLERANCE:
         raise ExportError(f"the export's probabilities differ from Keras's by {difference:.2g}")
     return difference

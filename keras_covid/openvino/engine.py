@@ -30,14 +30,14 @@ _starting = threading.Lock()
 class Compiled:
     """A graph that takes one slice, on one core. Many threads may call it at once."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, graph: Path | ov.Model) -> None:
         """Returns at once, so that the first scan is decoded while the graph is compiled."""
         try:
-            graph = core().read_model(path)
+            model = core().read_model(graph) if isinstance(graph, Path) else graph
         except RuntimeError as error:
-            raise UserError(f"{path}: missing or damaged") from error
+            raise UserError(f"{graph}: missing or damaged") from error
         compiler = ThreadPoolExecutor(1)
-        self._requests = compiler.submit(_requests, graph)
+        self._requests = compiler.submit(_requests, model)
         compiler.shutdown(wait=False)
 
     def __call__(self, image: np.ndarray) -> list[np.ndarray]:

@@ -17,7 +17,7 @@ INT8, FLOAT = "openvino-int8", "openvino-float32"
 
 
 class Agreement(Settings):
-    """Of an OpenVINO model with the Keras one, on validation slices in one window."""
+    """Of an int8 network with the float32 one, on validation slices in one window."""
 
     slices: int
     labels: float  # the share that are the same

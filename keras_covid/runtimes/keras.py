@@ -39,9 +39,10 @@ class Local:
 
 
 class KerasClassifier(Classifier):
-    def __init__(self, run: Path) -> None:
+    def __init__(self, run: Path, stored: keras.Model | None = None) -> None:
+        """`stored` is its `model.keras`, if that is loaded already."""
         self.card, self._run = ModelCard.load(run), run
-        self._local = Local(self.card, stored_weights(run))
+        self._local = Local(self.card, weights_by_path(stored or load_stored_model(run)))
         self._logits = compile_logits(self._local.network)
 
     @property

@@ -1,15 +1,15 @@
-"""The CPU model that `export --int8` adds to an export. It classifies without TensorFlow."""
+"""A model as OpenVINO graphs, which classify on the CPU without TensorFlow."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from keras_covid.openvino.engine import Compiled, in_parallel
-from keras_covid.runs.card import EXPORT_EXTRAS, ModelCard
-from keras_covid.runs.openvino_card import NETWORK, OPENVINO, PREPROCESS
+from keras_covid.runs.card import ModelCard
+from keras_covid.runs.openvino_card import NETWORK, PREPROCESS
 from keras_covid.runtimes.classifier import Classifier, HeatMap, Slice
 from keras_covid.threads import cores
 
@@ -17,28 +17,32 @@ if TYPE_CHECKING:
     from keras_covid.runtimes.keras import Local
 
 
+class Graphs:
+    def __init__(self, folder: Path, preprocess: str = PREPROCESS) -> None:
+        self.network = Compiled(folder / NETWORK)
+        self._preprocess = Compiled(folder / preprocess)
+
+    def crop(self, one: Slice) -> np.ndarray:
+        return self._preprocess(one.windowed())[0]
+
+    def classify(self, slices: Iterable[Slice]) -> np.ndarray:
+        return np.array(in_parallel(lambda each: self.network(self.crop(each))[0], slices))
+
+
 class OpenVINOClassifier(Classifier):
-    def __init__(self, export: Path, runtime: str, preprocess: str = PREPROCESS) -> None:
-        self.card, self.runtime = ModelCard.load(export / EXPORT_EXTRAS), runtime
-        self.batch_size = 16 * cores()
-        self._export = export
-        self._classify = Compiled(export / OPENVINO / NETWORK)
-        self._crop = Compiled(export / OPENVINO / preprocess)
+    def __init__(
+        self, card: ModelCard, graphs: Graphs, runtime: str, in_tensorflow: Callable[[], Classifier]
+    ) -> None:
+        """`in_tensorflow` opens the same model for heat maps, which need gradients."""
+        self.card, self.runtime, self.batch_size = card, runtime, 16 * cores()
+        self._graphs, self._in_tensorflow = graphs, cache(in_tensorflow)
 
     def classify_batch(self, slices: Sequence[Slice]) -> np.ndarray:
-        rows = in_parallel(lambda each: self._classify(self._crop(each.windowed())[0])[0], slices)
-        return np.array(rows)
+        return self._graphs.classify(slices)
 
     def gradcam(self, one: Slice, target: int) -> HeatMap:
-        return self._saved_model.gradcam(one, target)
+        return self._in_tensorflow().gradcam(one, target)
 
     @property
     def local(self) -> "Local | None":
-        return self._saved_model.local
-
-    @cached_property
-    def _saved_model(self) -> Classifier:
-        """Heat maps need gradients, and so TensorFlow."""
-        from keras_covid.runtimes.saved_model import SavedModelClassifier
-
-        return SavedModelClassifier(self._export, optimise=False)
+        return self._in_tensorflow().local

@@ -21,6 +21,7 @@ from keras_covid.openvino.quantisation import candidates
 from keras_covid.runs import openvino_card
 from keras_covid.runs.card import EXPORT_EXTRAS
 from keras_covid.runs.openvino_card import OPENVINO, PREPROCESS, OpenVINOCard
+from keras_covid.runtimes import conversion
 from keras_covid.runtimes.classifier import Slice
 from keras_covid.runtimes.opening import open_classifier
 from keras_covid.runtimes.signatures import pack
@@ -201,10 +202,36 @@ def test_what_does_not_agree_is_not_published(small_run, tmp_path, monkeypatch):
     (tmp_path / EXPORT_EXTRAS).mkdir()
     classifier.card.save(tmp_path / EXPORT_EXTRAS)
     assert int8_export.add_int8(classifier, slices, tmp_path).runtime == "openvino-float32"
+    one = [Slice(volume()[1], True)]
+    assert_allclose(open_classifier(tmp_path).classify(one), classifier.classify(one), atol=1e-4)
     shutil.rmtree(tmp_path / OPENVINO)
-    monkeypatch.setattr(agreement, "MAX_DIFFERENCE", 0)
+    monkeypatch.setattr(conversion, "TOLERANCE", -1)
     with pytest.raises(ExportError, match="without --int8"):
         int8_export.add_int8(classifier, slices, tmp_path)
+
+
+@pytest.mark.slow
+def test_predict_converts_a_run_once_and_again_if_it_changes(small_run, inputs, watched, tmp_path):
+    copy = shutil.copytree(small_run, tmp_path / "run")
+    expected = keras_covid.load(copy).predict(inputs)
+    for loaded in ({"tensorflow"}, set()):
+        done = python("-m", "keras_covid.predict", copy, inputs, "--json", env=watched.env)
+        assert watched.seen() == loaded
+        records = list(map(json.loads, done.stdout.splitlines()))
+        assert records[1]["runtime"] == "openvino-float32"
+        assert_allclose(by_slice(records), by_slice(expected), atol=1e-4)
+    assert {each.name for each in copy.iterdir()} == {each.name for each in small_run.iterdir()}
+    (copy / "model.keras").write_bytes(b"")
+    assert main(["predict", str(copy), str(inputs)]) == 2
+
+
+def test_tensorflow_answers_if_a_run_cannot_be_converted_or_kept(small_run, tmp_path, monkeypatch):
+    monkeypatch.setenv("KERAS_COVID_CACHE", str(tmp_path))
+    monkeypatch.setattr(conversion, "TOLERANCE", -1)
+    assert open_classifier(small_run, convert=True).runtime == "tensorflow"
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("KERAS_COVID_CACHE", str(tmp_path / "file" / "cache"))
+    assert open_classifier(small_run, convert=True).runtime == "tensorflow"
 
 
 def test_it_asks_for_the_runs_own_data(small_run, phantoms, tmp_path, capsys):
