@@ -1,8 +1,8 @@
 """Times us and PyTorch by turns, and prints the ratios.
 
-    make bench BENCH="--series DICOM_FOLDER"
+    make bench BENCH="--series DICOM_FOLDER --data FEW_SLICES"
 
-Our models are trained for a few steps on phantoms and exported with `--int8`, once, into `--out`.
+Our models are trained for an epoch on `--data`, or else on phantoms, and exported into `--out`.
 """
 
 import argparse
@@ -17,6 +17,7 @@ from tabulate import tabulate
 
 from benchmarks.speed.contender import Contender
 from keras_covid.data.phantom import write_phantoms
+from keras_covid.runs.card import CARD
 
 GROUPS = (
     "fcf_res",
@@ -45,16 +46,28 @@ class Bench:
     def pytorch(self, *entry: object) -> Contender:
         return Contender([self.options.pytorch, "-m", "benchmarks.speed.pytorch_side", *entry])
 
-    def export(self, name: str) -> Path:
-        out = self.options.out
-        run, base, data = out / "runs" / name, out / "exports" / name, out / "phantoms"
-        if not data.exists():
+    def run(self, name: str) -> Path:
+        out, data = self.options.out, self.options.data
+        run, weights = out / "runs" / name, "imagenet" if data and name != "trans_cnn" else "none"
+        if not data and not (data := out / "phantoms").exists():
             write_phantoms(data, patients=4, slices=2, size=256)
+        if not (run / CARD).exists():
+            kind = ["--teacher", self.run("fcf_res")] if name == "student" else ["--model", name]
+            _run("train", "--data", data, "--out", run, *kind, "--weights", weights, "--epochs=1")
+        return run
+
+    def export(self, name: str, int8: bool = True) -> Path:
+        base = self.options.out / "exports" / (name if int8 else f"{name}_plain")
         if not (base / "1").exists():
-            kind = ["--teacher", out / "runs/fcf_res"] if name == "student" else ["--model", name]
-            _run("train", "--data", data, "--out", run, *kind, "--weights=none", "--epochs=1")
-            _run("export", run, "--out", base, "--int8")
+            _run("export", self.run(name), "--out", base, *["--int8"] * int8)
         return base
+
+    def forms(self) -> dict[str, Path]:
+        plain = self.export("fcf_res", int8=False)
+        return {"int8": self.export("fcf_res"), "plain export": plain, "run": self.run("fcf_res")}
+
+    def predicting(self, name: str) -> Contender:
+        return self.ours("predict", self.export(name), self.options.series or "")
 
     def compare(self, pairs: dict[str, tuple[Contender, Contender]], unit: str = "slices") -> None:
         everyone = list(dict.fromkeys(each for pair in pairs.values() for each in pair))
@@ -82,8 +95,8 @@ class Bench:
     def measure(self, group: str) -> None:
         series = self.options.series
         if group == "fcf_res":
-            ours, theirs = self.ours("predict", self.export(group)), self.pytorch("predict", group)
-            student = self.ours("predict", self.export("student"))
+            ours, theirs = self.predicting(group), self.pytorch("predict", group)
+            student = self.predicting("student")
             self.compare(
                 {
                     "predict, FCF-Res 256": (ours, theirs),
@@ -95,15 +108,16 @@ class Bench:
                 }
             )
         elif group == "trans_cnn":
-            pair = self.ours("predict", self.export(group)), self.pytorch("predict", group)
+            pair = self.predicting(group), self.pytorch("predict", group)
             self.compare({"predict, Trans-CNN 224": pair})
-        elif group == "scan":
-            pair = self.ours(group, self.export("fcf_res"), series), self.pytorch(group, series)
-            self.compare({"DICOM folder, warm": pair}, "scans")
-        elif group == "command":
-            theirs = self.pytorch(group, series, self.options.out / "fcf_res.pt")
-            pair = self.ours(group, self.export("fcf_res"), series), theirs
-            self.compare({"DICOM folder, cold command": pair}, "scans")
+        elif group in ("scan", "command"):
+            title = f"DICOM folder, {'warm' if group == 'scan' else 'cold command'}"
+            weights = [self.options.out / "fcf_res.pt"] * (group == "command")
+            forms, theirs = self.forms(), self.pytorch(group, series, *weights)
+            pairs = {
+                f"{title}, {n}": (self.ours(group, e, series), theirs) for n, e in forms.items()
+            }
+            self.compare(pairs, "scans")
         elif group == "masks":
             theirs = self.pytorch(group, series)
             pairs = {
@@ -135,13 +149,14 @@ def main() -> None:
     add = parser.add_argument
     add("--pytorch", required=True, help="a Python with requirements-pytorch.txt")
     add("--series", type=Path, help="a folder with one DICOM series, for the rows on scans")
+    add("--data", type=Path, help="a few hundred labelled slices, for the timed models")
     add("--out", type=Path, default=Path("runs/bench"))
     add("--only", nargs="+", choices=GROUPS, default=GROUPS)
     add("--rounds", type=int, default=3)
     add("--keep-exports", action="store_true", help="reuse those of the last run")
     options = parser.parse_args()
-    if not options.keep_exports and (options.out / "exports").exists():
-        shutil.rmtree(options.out / "exports")
+    for name in () if options.keep_exports else ("runs", "exports"):
+        shutil.rmtree(options.out / name, ignore_errors=True)
     options.out.mkdir(parents=True, exist_ok=True)
     bench = Bench(options)
     for group in options.only:

@@ -8,6 +8,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+from scipy import ndimage
 
 import keras_covid
 from benchmarks.speed.contender import Entry, compete
@@ -24,11 +25,15 @@ def _lung_slices(count: int, size: int) -> np.ndarray:
     return np.concatenate([phantom_scan("covid", seed, 1, size)[0] for seed in range(count)])
 
 
-def predict(export: str) -> Entry:
+def predict(export: str, series: str) -> Entry:
     """With the window, crop, lung and chest checks and record, which PyTorch is spared."""
     predictor = keras_covid.load(export)
-    pixels = _lung_slices(32, predictor.card.network["image_size"])
-    scan = Scan("phantom", pixels, True, ("",) * len(pixels))
+    pixels = _lung_slices(32, size := predictor.card.network["image_size"])
+    if series:  # from its middle, at the size that PyTorch is given
+        whole = keras_covid.read_scans(series)[0].pixels
+        places = np.linspace(0.2, 0.8, 32) * len(whole)
+        pixels = ndimage.zoom(whole[places.astype(int)], (1, *(size / e for e in whole.shape[1:])))
+    scan = Scan("slices", pixels, True, ("",) * len(pixels))
 
     def work() -> int:
         return sum(each["lung"] for each in predictor.predict(scan)[0]["slices"])

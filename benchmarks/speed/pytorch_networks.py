@@ -2,6 +2,7 @@
 
 import timm
 import torch
+from timm.layers import build_sincos2d_pos_embed
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -68,13 +69,14 @@ class Performer(nn.Module):
 class FCFRes(nn.Module):
     size = 256
 
-    def __init__(self) -> None:
+    def __init__(self, size: int = size, pretrained: bool = False) -> None:
         super().__init__()
-        self.cnn = timm.create_model("resnet50", in_chans=1, num_classes=512)
+        self.size = size
+        self.cnn = timm.create_model("resnet50.a1_in1k", pretrained, in_chans=1, num_classes=512)
         self.performers = nn.ModuleList([Performer(49), Performer(576)])
         self.patches = nn.Linear(576, 512)
         self.class_token = nn.Parameter(torch.zeros(1, 1, 512))
-        self.register_buffer("positions", torch.rand(257, 512))  # fixed; their values cost nothing
+        self.register_buffer("positions", build_sincos2d_pos_embed([size // 16] * 2, 512))
         self.encoders = nn.Sequential(*(Encoder(512, 8, 2, False) for _ in range(5)))
         self.norm = nn.LayerNorm(512)
         self.fct_attention = nn.Sequential(nn.LayerNorm(512), SelfAttention(512, 8))
@@ -83,11 +85,12 @@ class FCFRes(nn.Module):
 
     def forward(self, images: Tensor) -> tuple[Tensor, ...]:
         tokens = functional.unfold(images, 7, padding=2, stride=4).transpose(1, 2)
-        for performer, side in zip(self.performers, (64, 32), strict=True):
+        for performer, side in zip(self.performers, (self.size // 4, self.size // 8), strict=True):
             grid = performer(tokens).transpose(1, 2).unflatten(2, (side, side))
             tokens = functional.unfold(grid, 3, padding=1, stride=2).transpose(1, 2)
-        tokens = torch.cat([self.class_token.expand(len(images), 1, -1), self.patches(tokens)], 1)
-        local, overall = self.cnn(images), self.norm(self.encoders(tokens + self.positions)[:, 0])
+        tokens = self.patches(tokens) + self.positions
+        tokens = torch.cat([self.class_token.expand(len(images), 1, -1), tokens], 1)
+        local, overall = self.cnn(images), self.norm(self.encoders(tokens)[:, 0])
         pair = torch.stack([local, overall], 1)
         fused = (pair + self.fct_attention(pair)).flatten(1)
         features = (fused + self.fct_mlp(fused), local, overall)

@@ -85,13 +85,19 @@ class Validation:
             "balanced_accuracy": float(recall),
         }
 
-    def calibration(self, logits: np.ndarray) -> dict[str, float]:
-        """The best `temperature` (Guo et al. 2017), and for scans the best `lesion_weight`."""
+    def calibration(self, logits: np.ndarray, ensemble_at: float | None = None) -> dict[str, float]:
+        """The best `temperature` (Guo et al. 2017), and for scans the best `lesion_weight`.
+
+        An ensemble's logits come with the temperature that they already have. Both together stay
+        at 1 or more, which keeps a split vote from being sharpened.
+        """
+        lowest, highest = TEMPERATURE_RANGE
+        lowest = max(lowest, 1 / ensemble_at) if ensemble_at else lowest
 
         def best(lesion_weight: float | None) -> Any:
             return minimize_scalar(
                 lambda log: self._loss(self.probabilities(logits, math.exp(log), lesion_weight)),
-                bounds=np.log(TEMPERATURE_RANGE),
+                bounds=np.log([lowest, highest]),
                 method="bounded",
             )
 

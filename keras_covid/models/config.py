@@ -105,7 +105,7 @@ class FCFConfig(T2TConfig, DualBranchConfig):
 
 
 class TransCNNConfig(ViTConfig, DualBranchConfig):
-    bridge_stage: Annotated[int, Field(ge=1, le=CNN_STAGES)] = 2
+    bridge_stage: Annotated[int, Field(ge=0, le=CNN_STAGES)] = 2  # 0: no bridge
     bridge_encoder: PositiveInt = 1
     flatten: bool = False
 

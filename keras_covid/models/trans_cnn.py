@@ -18,9 +18,10 @@ def trans_cnn(images: Tensor, config: TransCNNConfig, parts: Parts) -> None:
     features = parts.cnn(cnn[:stage], images)
     tokens = patch_tokens(images, config, parts, channels=3)
     tokens = parts.transformer(transformer[:encoder], tokens, last=bridge_is_last)  # Eqs 3-5
-    parts.inner |= {"bridge_features": features, "bridge_tokens": tokens}
-    bridge = Bridge(start_closed=config.weights != "none", name="bridge")
-    features, tokens = bridge(features, tokens)  # Eqs 6-9
+    if stage:
+        parts.inner |= {"bridge_features": features, "bridge_tokens": tokens}
+        bridge = Bridge(start_closed=config.weights != "none", name="bridge")
+        features, tokens = bridge(features, tokens)  # Eqs 6-9
     features = parts.cnn(cnn[stage:], features)
     tokens = parts.transformer(transformer[encoder:], tokens, last=True)
 

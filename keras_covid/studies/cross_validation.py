@@ -98,8 +98,7 @@ def _ensemble(scorers: Scorers, data: SplitCorpus, config: RunConfig) -> tuple[M
     corpus, items = slices.held.corpus, slices.held.items
     validation = Validation.of(corpus, items, fit_pooling(corpus, items, data.healthy))
     logits = np.log(scorers.probabilities[slices.rows_of(validation.slices)] + 1e-30)
-    fitted = validation.calibration(logits)
-    fitted["temperature"] = max(fitted["temperature"], 1)  # or it would hide a split vote
+    fitted = validation.calibration(logits, ensemble_at=1)
     pooled, weight = validation.probabilities(logits, **fitted), fitted.get("lesion_weight")
     splits, parent = np.where(data.splits == VAL, TRAIN, data.splits), config.training.parent
     if parent:

@@ -73,7 +73,7 @@ def calibrate(classifier: Classifier, options: Mapping[str, Any], out: Path) -> 
         Slices.of(replace(held, items=items)),
     )
     logits = np.log(slices.score(classifier, slices.rows_of(validation.slices)) + 1e-30)
-    fitted = validation.calibration(logits)
+    fitted = validation.calibration(logits, old.temperature if old.members else None)
     pooled = validation.probabilities(logits, **fitted)
     values = validation.card_values(pooled, sensitivity, fitted.get("lesion_weight"))
     # A class that the local labels do not name keeps its operating point.

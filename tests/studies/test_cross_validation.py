@@ -143,6 +143,7 @@ def test_its_folder_is_the_calibrated_mean_of_its_members(ensemble):
     image, out = phantom_scan("covid", 99, 1).pixels, ensemble.classifier.run
     members = [probabilities(keras_covid.load(out / f"fold-{n}").predict(image)) for n in "123"]
     assert np.ptp(members, axis=0).max() > 1e-3
+    assert ensemble.card.temperature >= 1
     expected = softmax(np.log(np.mean(members, axis=0)) / ensemble.card.temperature, axis=1)
     assert_allclose(probabilities(ensemble.predict(image)), expected, atol=1e-5)
     features = ensemble.embed(image, np.zeros((50, 50), "u1"))

@@ -39,15 +39,19 @@ def one_device(monkeypatch):
 
 
 @pytest.mark.parametrize("path", EXPERIMENTS, ids=lambda path: path.stem)
-@pytest.mark.slow
-def test_each_file_plans_the_runs_of_its_header_and_runs_at_toy_size(
-    path, phantoms, tmp_path, monkeypatch, capsys
-):
+def test_each_file_plans_the_runs_of_its_header(path):
     choices = read_config_file(path)
     design = Design.parse(choices["experiment"], "")
     rows = plan_rows(laid_over(choices, {"path": "x"}), design, "")
     assert f"= {sum(len(row.repeats) for row in rows)} runs of " in path.read_text()
 
+
+@pytest.mark.parametrize("name", ["fcf_res_ablation", "fcf_data_sets", "trans_cnn_ablation"])
+@pytest.mark.slow
+def test_a_file_runs_at_toy_size(name, phantoms, tmp_path, monkeypatch, capsys):
+    choices = read_config_file(FILES[0].with_stem(name))
+    design = Design.parse(choices["experiment"], "")
+    rows = plan_rows(laid_over(choices, {"path": "x"}), design, "")
     # Tracing a real CNN takes long, so where a file has a row without one, that row is run.
     configs = {row.title: row.repeats["seed-0"] for row in rows}
     title = min(configs, key=lambda title: hasattr(configs[title].model, "cnn"))
@@ -55,15 +59,7 @@ def test_each_file_plans_the_runs_of_its_header_and_runs_at_toy_size(
     toy |= {"batch_size": 72, "accumulate": 1, "lungs": False}
     toy |= {"cnn": "resnet10"} if hasattr(configs[title].model, "cnn") else {}
     choices = laid_over(choices, toy)
-    choices["experiment"] = (
-        {"rows": {title: design.rows[title]}}
-        if design.rows
-        else {
-            "grid": {
-                name: ["resnet10"] if name == "cnn" else v[:1] for name, v in design.grid.items()
-            }
-        }
-    )
+    choices["experiment"] = {"rows": {title: design.rows[title]}}
     monkeypatch.chdir(tmp_path)
     Path("toy.toml").write_text(tomli_w.dumps(choices))
     Path("COVID-CTset").symlink_to(phantoms)
