@@ -104,16 +104,16 @@ def hold_out_folds(config: DataConfig, models: Sequence[Path]) -> tuple[HeldOut,
     log_rules(dataset)
     corpus = decode(dataset, config)
     require_readable(corpus, config)
-    members = np.full((len(models), len(corpus.labels)), -1)
+    members, tested = np.full((len(models), len(corpus.labels)), -1), []
     for own, model in zip(members, models, strict=True):
-        if not (runs := fold_runs(model)):
+        if not (cohorts := [Cohort.load(run) for run in fold_runs(model)]):
             raise UserError(f"{model}: has no folds; --split folds takes the folders of `crossval`")
-        for number, run in enumerate(runs):
-            own[Cohort.load(run).splits_of(corpus.store) == TEST] = number
+        for number, cohort in enumerate(cohorts):
+            own[cohort.splits_of(corpus.store) == TEST] = number
+        tested.append(sum(int(np.sum(each.splits == TEST)) for each in cohorts))
     if not len(items := np.flatnonzero((members >= 0).all(axis=0))):
         raise UserError(f"{config.path}: has no patient whom all of the models were tested on")
-    tested = sum(np.sum(Cohort.load(run).splits == TEST) for run in fold_runs(models[0]))
-    missing, known = max(0, int(tested) - len(items)), np.full(len(corpus.labels), UNSET)
+    missing, known = max(0, tested[0] - len(items)), np.full(len(corpus.labels), UNSET)
     return HeldOut(
         corpus, items, dataset.hu_offset, "folds", True, 0, missing, True, known
     ), members
