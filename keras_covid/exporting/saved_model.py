@@ -16,7 +16,7 @@ from keras_covid.exporting.warm_up import write_warm_up
 from keras_covid.lungs.finder import NOTICE, SHIPPED
 from keras_covid.models.lung_finder import load_lung_finder
 from keras_covid.models.weights import named_weights
-from keras_covid.runs.card import EXPORT_EXTRAS
+from keras_covid.runs.card import EXPORT_EXTRAS, ModelCard
 from keras_covid.runs.folders import remember_run
 from keras_covid.runtimes.keras import KerasClassifier, load_stored_model
 
@@ -40,6 +40,7 @@ def write_checked(
     run: Path, folder: Path, int8: bool, data: str | None = None, labels: str | None = None
 ) -> float:
     """Returns how far the SavedModel's probabilities are from Keras's."""
+    ModelCard.load(run)  # says best why this is no finished run
     if int8:  # these take seconds to import
         from keras_covid.exporting.agreement import RunSlices
         from keras_covid.exporting.int8 import add_int8

@@ -1,7 +1,6 @@
 """The backbones' convolution."""
 
 import keras
-from keras import ops
 
 from keras_covid.layers.base import ON_TENSORFLOW, Tensor, register
 
@@ -20,9 +19,11 @@ class Conv2D(keras.layers.Conv2D):
     def call(self, inputs: Tensor, training: bool | None = None) -> Tensor:
         if not (training and self._suits_winograd(inputs)):
             return super().call(inputs)
+        import tensorflow as tf
+
         from keras_covid.layers.winograd import convolve
 
-        outputs = convolve(inputs, ops.convert_to_tensor(self.kernel))
+        outputs = convolve(inputs, tf.convert_to_tensor(self.kernel))
         return self.activation(outputs + self.bias if self.use_bias else outputs)
 
     def _suits_winograd(self, inputs: Tensor) -> bool:

@@ -89,7 +89,7 @@ def _quantised(
             joined.add(name)
         elif name not in products and kind not in ("Constant", "Parameter", "Result"):
             ignored.append(name)
-    nncf.set_log_level(logging.ERROR)
+    logging.getLogger("nncf").setLevel(logging.ERROR)
     with contextlib.redirect_stdout(io.StringIO()):  # its progress bars
         return nncf.quantize(
             graph,

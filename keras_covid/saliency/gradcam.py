@@ -39,9 +39,13 @@ def gradcam(network: keras.Model, config: NetworkConfig, crops: Tensor, targets:
     differentiate = tape.gradient if tf.executing_eagerly() else tf.gradients
     gradients = tf.nest.pack_sequence_as(features, differentiate(scores, tf.nest.flatten(features)))
     for name, maps in features.items():
-        weights = tf.reduce_mean(tf.concat(gradients[name], 3), (1, 2), keepdims=True)
+        # Under lesion pooling a channel counts only where a lesion is, so each cell keeps its own
+        # gradient, as in HiResCAM, and its place in the lesion map.
+        by_cell = name == "cnn" and config.lungs
+        weights = tf.concat(gradients[name], 3)
+        weights = weights if by_cell else tf.reduce_mean(weights, (1, 2), keepdims=True)
         cells = tf.nn.relu(tf.reduce_sum(tf.concat(maps, 3) * weights, axis=3))
-        found.branches[name] = spread(cells, corner_centred(config, name))
+        found.branches[name] = spread(cells, corner_centred(config, name) and not by_cell)
         found.strengths[name] = tf.reduce_max(cells, (1, 2), keepdims=True) * cells.shape[1] ** 2
     return found
 

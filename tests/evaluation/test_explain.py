@@ -9,6 +9,7 @@ from scipy import ndimage
 
 from keras_covid.cli import main
 from keras_covid.data.phantom import phantom_scan
+from keras_covid.layers.lesions import LesionPooling
 from keras_covid.layers.window import windowed
 from keras_covid.models.build import build_network, build_stored, build_trained
 from keras_covid.models.config import network_config
@@ -49,7 +50,8 @@ def test_gradcam_equals_tf_keras_vis_on_both_branches(model):
     network, config = model.classifier.local.network, model.card.config
     crop, _ = model.classifier.local.crop.one(windowed(volume("pneumonia", 100)[1], True))
     plain = keras.Model(network.input, network.output["logits"])
-    ours = saliency(network, config, crop, 1, ["gradcam"])["gradcam"]
+    averaged = config.model_copy(update={"lungs": False})
+    ours = saliency(network, averaged, crop, 1, ["gradcam"])["gradcam"]
     for branch in gradcam.BRANCHES:
         (layer,) = (each for each in plain.layers if each.output is network.output[f"{branch}_map"])
         cells = Gradcam(plain)(
@@ -62,6 +64,19 @@ def test_gradcam_equals_tf_keras_vis_on_both_branches(model):
         )
         assert ours[branch].max() == 1
         assert_allclose(ours[branch], gradcam.spread(cells, corner_centred=True)[0], atol=1e-3)
+
+
+def test_under_lesion_pooling_only_the_cells_that_were_pooled_get_heat():
+    crops = keras.Input((16, 16, 2))
+    features = keras.layers.AveragePooling2D(2)(crops[:, :, :, :1])
+    pooled = LesionPooling()(features, crops[:, :, :, 1:])[:, :1]
+    logits = keras.ops.concatenate([0 * pooled, pooled], axis=1)
+    toy = keras.Model(crops, {"logits": logits, "cnn_map": features})
+    crop = np.zeros((16, 16, 2), "float32")
+    crop[..., 0], crop[4:6, 10:12, 1] = 1, 1
+    config = network_config("resnet10", lungs=True)
+    heat = saliency(toy, config, crop, 1, ["gradcam"])["gradcam"]["cnn"]
+    assert ndimage.center_of_mass(heat) == pytest.approx((19.5, 43.5), abs=0.1)
 
 
 def test_a_cornered_cell_is_drawn_on_the_pixel_that_it_is_centred_on():

@@ -9,6 +9,7 @@ from keras_covid.layers.attention import DINOv2Block, EncoderBlock, FeedForward,
 from keras_covid.layers.base import TokenDense
 from keras_covid.layers.batch_norm import BatchNorm
 from keras_covid.layers.bridge import Bridge
+from keras_covid.layers.convolution import Conv2D
 from keras_covid.layers.fct import FeatureComplementTransformer
 from keras_covid.layers.lesions import LesionPooling
 from keras_covid.layers.preprocessing import BodyCrop, TissueWhite
@@ -23,6 +24,7 @@ GRID, TOKENS = (4, 4, 8), (5, 8)
 LAYERS = {
     TokenDense: ({"units": 3, "use_bias": False}, [TOKENS]),
     BatchNorm: ({"momentum": 0.5, "epsilon": 0.1}, [GRID]),
+    Conv2D: ({"filters": 2, "kernel_size": 3, "padding": "same"}, [GRID]),
     SelfAttention: ({"num_heads": 2}, [TOKENS]),
     FeedForward: ({"ratio": 2, "activation": "relu"}, [TOKENS]),
     EncoderBlock: ({"num_heads": 4, "mlp_ratio": 3, "post_norm": True}, [TOKENS]),

@@ -112,7 +112,7 @@ def test_augmentation_has_them_too(phantoms, a_gpu):
 def test_an_export_runs_on_a_gpu_but_its_heat_maps_need_determinism_off(exported, a_gpu):
     stored = saved_model_pb2.SavedModel.FromString((exported / "saved_model.pb").read_bytes())
     graph = stored.meta_graphs[0].graph_def
-    assert without_gpu_kernel(graph) == set()
+    assert without_gpu_kernel(graph) == {("DecodeRaw", "float32")}  # a request arrives on the host
     assert not_deterministic(graph) == {"FusedBatchNormGradV3"}
 
 
