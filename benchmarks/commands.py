@@ -76,7 +76,10 @@ def measure(folder: Path, slices: int, size: int) -> dict[str, float]:
         "explain, the scan": ("explain", export, scan, "--out", folder / "maps"),
         "segment, the scan": ("segment", scan, "--out", folder / "masks"),
     }
-    return taken | {name: seconds(*line) for name, line in commands.items()}
+    for name, line in commands.items():
+        taken[name] = seconds(*line)
+        print(f"{slices} slices, {name}: {taken[name]:.1f} s", file=sys.stderr)
+    return taken
 
 
 def main() -> None:
