@@ -35,9 +35,9 @@ def run(options: argparse.Namespace) -> None:
 
     classifier = open_classifier(options.model, start_tensorflow)
     start_tensorflow()  # the new model is stored by Keras
-    from keras_covid.studies.recalibration import calibrate
+    from keras_covid.studies.recalibration import OWN_OPTIONS, calibrate
 
-    own = given(options, "sensitivity", "skip_seen", "unrelated_ids", *DATA)
+    own = given(options, *OWN_OPTIONS, *DATA)
     old, new = classifier.card, calibrate(classifier, own, options.out)
     print(f"Balanced accuracy on these {new.labels}: {new.validation['balanced_accuracy']:.1%}")
     print(f"Temperature: {new.temperature:.2f} (was {old.temperature:.2f})")

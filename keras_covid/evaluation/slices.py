@@ -64,10 +64,7 @@ class Slices:
         self, classifier: Classifier, rows: np.ndarray, changes: Mapping[str, Change]
     ) -> dict[str, np.ndarray]:
         slices = (changed(each, change) for each in self.read(rows) for change in changes.values())
-        title = (
-            "Stress checks" if len(changes) > 1 else f"{classifier.runtime}, {next(iter(changes))}"
-        )
-        scores = classifier.classify(_shown(slices, len(rows) * len(changes), title))
+        scores = classifier.classify(_shown(slices, len(rows) * len(changes), "Stress checks"))
         return {name: scores[number :: len(changes)] for number, name in enumerate(changes)}
 
     def grouped(self, keys: np.ndarray) -> list[np.ndarray]:

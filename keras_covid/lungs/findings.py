@@ -39,10 +39,6 @@ class Findings(NamedTuple):
         ]
         return cls(lungs.areas, lungs.lesion_areas, np.average(measures, 0, times))
 
-    @property
-    def involvement(self) -> float:
-        return float(self.lesion.sum() / max(self.lung.sum(), 1))
-
 
 def draw(amounts: Any, count: int, ops: Any = np) -> Any:
     """`count` slices in order, each standing for an equal share of the amounts. Some may repeat."""

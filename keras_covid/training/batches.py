@@ -57,6 +57,7 @@ class Batches:
         self._augment = tf.function(
             lambda parts: strategy.run(self._augmented, parts), autograph=False
         )
+        self._to_unit = tf.function(lambda pixels: strategy.run(_unit, (pixels,)), autograph=False)
 
     def training(self, epoch: int, first_step: int = 0) -> Iterator[Any]:
         """The epoch's (images, labels) from `first_step` on, `accumulate` passes for each step."""
@@ -120,8 +121,7 @@ class Batches:
             [self.corpus.store.pixels(rows[replica]) for replica in self._replicas]
             for rows in np.resize(slices, (*shape, self._share))
         )
-        unit = tf.function(lambda pixels: self.strategy.run(_unit, (pixels,)), autograph=False)
-        return map(unit, batches)
+        return map(self._to_unit, batches)
 
     def _augmented(self, *parts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         own, calls = Pass(*parts), count()
@@ -153,10 +153,10 @@ class Batches:
         """Where opacities matter, half is drawn by lesion area, or mild cases would show none."""
         slices, lesion = self.corpus.store.slices_of(item), self.corpus.store.findings(item).lesion
         guided = self.config.model.lungs and self.validation.pooling.opacities.classes
-        if not (count := self.bag_size // 2 if guided and lesion.any() else 0):
+        if not (by_lesion := self.bag_size // 2 if guided and lesion.any() else 0):
             return draw_bag(slices[self._counted[slices]], self.bag_size, rng)
-        spread = draw_bag(slices[self._counted[slices]], self.bag_size - count, rng)
-        return np.concatenate([spread, slices[draw_items(lesion, count, rng)]])
+        spread = draw_bag(slices[self._counted[slices]], self.bag_size - by_lesion, rng)
+        return np.concatenate([spread, slices[draw_items(lesion, by_lesion, rng)]])
 
     def _distributed(self, batches: Iterator[list[Any]]) -> Iterator[Any]:
         """From lists with a part for each of this worker's replicas, which are read in advance."""
